@@ -1,0 +1,1 @@
+//! Cleans terminal output and cuts text to a budget.

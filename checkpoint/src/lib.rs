@@ -1,0 +1,1 @@
+//! Validates, writes and reads back conversation checkpoints.

@@ -1,0 +1,1 @@
+//! Finds identifiers and code names in text, and redacts secrets.

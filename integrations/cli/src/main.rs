@@ -1,0 +1,3 @@
+//! The smart-compaction command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Predicts when an LLM request will overflow its model's window.

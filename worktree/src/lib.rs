@@ -1,0 +1,1 @@
+//! Captures the state of a git worktree under a budget.
