@@ -1,0 +1,214 @@
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+use smart_compaction_overflow::Usage;
+
+use crate::injected;
+
+/// Who a message is from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Role {
+    /// The system prompt, or a developer message.
+    System,
+    /// The person. The message may hold tool results beside their text.
+    User,
+    /// Text that the host sent under the user role. It never counts as the user's word.
+    Injected,
+    /// The model.
+    Assistant,
+    /// Tool results.
+    Tool,
+    /// A summary of earlier turns, which the host or the log marks as such.
+    Checkpoint,
+}
+
+/// What a provider ties a piece of reasoning to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Binding {
+    /// Nothing: it is plain text.
+    Free,
+    /// The message after it, as with an encrypted Responses item.
+    Next,
+    /// Everything before it, as with signed Anthropic thinking. Any earlier edit makes it invalid.
+    Prefix,
+}
+
+/// One piece of a message. Build parts with the functions below.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Part<'a> {
+    /// Plain text.
+    #[non_exhaustive]
+    Text {
+        /// The text.
+        text: Cow<'a, str>,
+    },
+    /// The model's reasoning.
+    #[non_exhaustive]
+    Reasoning {
+        /// What is readable of it; never a signature or encrypted content.
+        text: Cow<'a, str>,
+        /// What the provider ties it to.
+        binding: Binding,
+    },
+    /// A call of a tool.
+    #[non_exhaustive]
+    ToolCall {
+        /// The id that its result repeats.
+        id: Cow<'a, str>,
+        /// The tool's name.
+        name: Cow<'a, str>,
+        /// The arguments: JSON text, or raw text for a free-form tool.
+        arguments: Cow<'a, str>,
+    },
+    /// The result of a call.
+    #[non_exhaustive]
+    ToolResult {
+        /// The id of its call.
+        id: Cow<'a, str>,
+        /// The text of the result. Its images follow as [`Part::Media`].
+        text: Cow<'a, str>,
+        /// Whether the host flagged it as an error.
+        is_error: bool,
+    },
+    /// An image, a document or a recording.
+    #[non_exhaustive]
+    Media {
+        /// The media type, such as `image/png`.
+        media_type: Cow<'a, str>,
+        /// Width and height, where they are known.
+        pixels: Option<(u32, u32)>,
+    },
+    /// Provider data that is never edited or measured as text.
+    #[non_exhaustive]
+    Opaque {
+        /// The provider's name for it.
+        kind: Cow<'a, str>,
+    },
+}
+
+impl<'a> Part<'a> {
+    /// Plain text.
+    pub fn text(text: impl Into<Cow<'a, str>>) -> Self {
+        Self::Text { text: text.into() }
+    }
+
+    /// The readable text of the model's reasoning.
+    pub fn reasoning(text: impl Into<Cow<'a, str>>, binding: Binding) -> Self {
+        Self::Reasoning { text: text.into(), binding }
+    }
+
+    /// A call of a tool, with its arguments as JSON text.
+    pub fn tool_call(
+        id: impl Into<Cow<'a, str>>,
+        name: impl Into<Cow<'a, str>>,
+        arguments: impl Into<Cow<'a, str>>,
+    ) -> Self {
+        Self::ToolCall { id: id.into(), name: name.into(), arguments: arguments.into() }
+    }
+
+    /// The result of the call with this id.
+    pub fn tool_result(id: impl Into<Cow<'a, str>>, text: impl Into<Cow<'a, str>>, is_error: bool) -> Self {
+        Self::ToolResult { id: id.into(), text: text.into(), is_error }
+    }
+
+    /// An image or other media, with its width and height where they are known.
+    pub fn media(media_type: impl Into<Cow<'a, str>>, pixels: Option<(u32, u32)>) -> Self {
+        Self::Media { media_type: media_type.into(), pixels }
+    }
+
+    /// Provider data that must stay as it is.
+    pub fn opaque(kind: impl Into<Cow<'a, str>>) -> Self {
+        Self::Opaque { kind: kind.into() }
+    }
+}
+
+/// A borrowed view of one of the host's messages.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Message<'a> {
+    pub(crate) role: Role,
+    pub(crate) parts: Vec<Part<'a>>,
+    pub(crate) usage: Option<Usage>,
+    pub(crate) model: Option<Cow<'a, str>>,
+    pub(crate) aborted: bool,
+    pub(crate) pinned: bool,
+}
+
+impl<'a> Message<'a> {
+    /// A message of these parts. Edits name a part by its position here.
+    pub fn new(role: Role, parts: impl IntoIterator<Item = Part<'a>>) -> Self {
+        let parts = parts.into_iter().collect();
+        Self { role, parts, usage: None, model: None, aborted: false, pinned: false }
+    }
+
+    /// A message of one text part.
+    pub fn text(role: Role, text: impl Into<Cow<'a, str>>) -> Self {
+        Self::new(role, [Part::text(text)])
+    }
+
+    /// Adds what the provider reported for the request that this reply answered.
+    pub fn with_usage(self, usage: Usage) -> Self {
+        Self { usage: Some(usage), ..self }
+    }
+
+    /// Names the model that wrote this reply.
+    pub fn with_model(self, model: impl Into<Cow<'a, str>>) -> Self {
+        Self { model: Some(model.into()), ..self }
+    }
+
+    /// Marks a reply that was cancelled or failed before its end.
+    pub fn aborted(self) -> Self {
+        Self { aborted: true, ..self }
+    }
+
+    /// Marks the text to be carried whole through every checkpoint.
+    pub fn pinned(self) -> Self {
+        Self { pinned: true, ..self }
+    }
+
+    /// Who the message is from.
+    pub fn role(&self) -> Role {
+        self.role
+    }
+
+    /// The parts, in order.
+    pub fn parts(&self) -> &[Part<'a>] {
+        &self.parts
+    }
+
+    /// What the provider reported for the request that this reply answered.
+    pub fn usage(&self) -> Option<Usage> {
+        self.usage
+    }
+
+    /// The model that wrote this reply.
+    pub fn model(&self) -> Option<&str> {
+        self.model.as_deref()
+    }
+
+    /// Whether the reply was cancelled or failed before its end.
+    pub fn is_aborted(&self) -> bool {
+        self.aborted
+    }
+
+    /// Whether the text is carried whole through every checkpoint.
+    pub fn is_pinned(&self) -> bool {
+        self.pinned
+    }
+
+    /// The text parts, in order.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.parts.iter().filter_map(|part| match part {
+            Part::Text { text } => Some(text.as_ref()),
+            _ => None,
+        })
+    }
+
+    /// What the person typed: the text of a user message, less the wrappers that hosts inject into it.
+    pub fn typed(&self) -> impl Iterator<Item = &str> {
+        self.texts().filter(|_| self.role == Role::User).flat_map(injected::typed)
+    }
+}

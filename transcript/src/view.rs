@@ -1,0 +1,89 @@
+use std::borrow::Cow;
+
+use crate::{Message, Role};
+
+/// A request as the model would get it: system prompt, tools and messages, borrowed from the host.
+#[derive(Clone, Debug, Default)]
+pub struct View<'a> {
+    pub(crate) messages: Vec<Message<'a>>,
+    pub(crate) system: Cow<'a, str>,
+    pub(crate) tools: Cow<'a, str>,
+    pub(crate) model: Option<Cow<'a, str>>,
+    pub(crate) max_output_tokens: Option<u64>,
+}
+
+impl<'a> View<'a> {
+    /// A view of these messages. Edits name a message by its position here.
+    pub fn new(messages: impl IntoIterator<Item = Message<'a>>) -> Self {
+        Self { messages: messages.into_iter().collect(), ..Self::default() }
+    }
+
+    /// Adds a system prompt that is sent outside the message list.
+    pub fn with_system(self, system: impl Into<Cow<'a, str>>) -> Self {
+        Self { system: system.into(), ..self }
+    }
+
+    /// Adds the tool definitions, as JSON text.
+    pub fn with_tools(self, tools: impl Into<Cow<'a, str>>) -> Self {
+        Self { tools: tools.into(), ..self }
+    }
+
+    /// Names the model that the request goes to.
+    pub fn with_model(self, model: impl Into<Cow<'a, str>>) -> Self {
+        Self { model: Some(model.into()), ..self }
+    }
+
+    /// Adds the output limit that the request asks for.
+    pub fn with_max_output(self, tokens: u64) -> Self {
+        Self { max_output_tokens: Some(tokens), ..self }
+    }
+
+    /// Carries the text of the message at `index` whole through every checkpoint.
+    pub fn pin(&mut self, index: usize) {
+        if let Some(message) = self.messages.get_mut(index) {
+            message.pinned = true;
+        }
+    }
+
+    /// Marks the user message at `index` as the host's text, not the person's.
+    pub fn mark_injected(&mut self, index: usize) {
+        if let Some(message) = self.messages.get_mut(index).filter(|message| message.role == Role::User) {
+            message.role = Role::Injected;
+        }
+    }
+
+    /// Drops the messages from `len` on, to see the request as it was earlier.
+    pub fn truncate(&mut self, len: usize) {
+        self.messages.truncate(len);
+    }
+
+    /// The messages, oldest first.
+    pub fn messages(&self) -> &[Message<'a>] {
+        &self.messages
+    }
+
+    /// The system prompt outside the message list; empty where there is none.
+    pub fn system(&self) -> &str {
+        &self.system
+    }
+
+    /// The tool definitions as JSON text; empty where there are none.
+    pub fn tools(&self) -> &str {
+        &self.tools
+    }
+
+    /// The model that the request goes to.
+    pub fn model(&self) -> Option<&str> {
+        self.model.as_deref()
+    }
+
+    /// The output limit that the request asks for.
+    pub fn max_output_tokens(&self) -> Option<u64> {
+        self.max_output_tokens
+    }
+
+    /// The index of the first message after the leading system messages: where a checkpoint stands.
+    pub fn start(&self) -> usize {
+        self.messages.iter().take_while(|message| message.role == Role::System).count()
+    }
+}
