@@ -1,0 +1,1 @@
+//! The public API, used as a host would use it.
