@@ -1,0 +1,112 @@
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use memchr::{memchr, memrchr};
+use once_cell::sync::Lazy;
+use regex::Regex;
+
+/// Plain literals: the regex crate searches for them with SIMD and builds no automaton.
+const SIGNS: &str = "error|Error|ERR|fail|Fail|FAIL|panic|PANIC|fatal|Fatal|FATAL|xception|Traceback|ssert|denied|\
+    refused|not found|No such|annot |nable to|ould not|imed out|ndefined ref|egmentation|Killed|Aborted|not ok|\
+    xpected|Received|✗|✘|✕|×|❌|●|错误|失败|エラー|失敗|오류|шибка|Fehler|rreur";
+
+#[allow(clippy::expect_used, reason = "the pattern is a constant, and the tests use it")]
+static SIGN: Lazy<Regex> = Lazy::new(|| Regex::new(SIGNS).expect("a valid pattern"));
+
+/// How much of a long line is kept before and after the sign in it.
+const BEFORE_BYTES: usize = 160;
+const AFTER_BYTES: usize = 240;
+
+/// How many lines of one strength are remembered from each end.
+const LINES_PER_END: usize = 48;
+
+/// The distinct lines within `region` that tell of an error, best first: reports before mere mentions, and within
+/// each the first, the last, the second and so on, since causes come early and verdicts late.
+pub(crate) fn error_lines(text: &str, region: Range<usize>) -> Vec<Range<usize>> {
+    let (mut reports, mut mentions) = (Ends::default(), Ends::default());
+    let mut at = region.start;
+    while let Some(sign) = SIGN.find_at(&text[..region.end], at) {
+        let line = line_around(text, sign.range());
+        at = sign.end();
+        let ends = match strength(&text[line.start..sign.start()], sign.as_str(), &text[sign.end()..line.end])
+        {
+            Strength::None => continue,
+            Strength::Mention => &mut mentions,
+            Strength::Report => {
+                at = line.end.min(region.end);
+                &mut reports
+            }
+        };
+        ends.push(text, line);
+    }
+    let mut lines: Vec<Range<usize>> = Vec::new();
+    for line in reports.outside_in().chain(mentions.outside_in()) {
+        if lines.iter().all(|seen| text[seen.clone()] != text[line.clone()]) {
+            lines.push(line);
+        }
+    }
+    lines
+}
+
+/// The line that holds `inner`, with its line break; of a long line, the part near `inner`.
+pub(crate) fn line_around(text: &str, inner: Range<usize>) -> Range<usize> {
+    let from = text.ceil_char_boundary(inner.start.saturating_sub(BEFORE_BYTES));
+    let to = text.floor_char_boundary(inner.end + AFTER_BYTES);
+    let start = memrchr(b'\n', &text.as_bytes()[from..inner.start]).map_or(from, |at| from + at + 1);
+    start..memchr(b'\n', &text.as_bytes()[inner.end..to]).map_or(to, |at| inner.end + at + 1)
+}
+
+enum Strength {
+    /// Part of a name, a count of zero, or a test that passed.
+    None,
+    Mention,
+    /// Worded as tools word their errors: `error:`, `TypeError:`, `FAILED`, `panicked at`.
+    Report,
+}
+
+fn strength(before: &str, sign: &str, after: &str) -> Strength {
+    let lead = before.trim_end_matches(|c: char| c.is_ascii_alphabetic());
+    let rest = after.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+    let in_name = lead.ends_with(['_', '/', '-']) || rest.starts_with(['_', '/', '-']);
+    let none_counted = lead == "0 " || lead.ends_with(" 0 ") || matches!(rest.trim_end(), ": 0" | "=0");
+    let passed = before.trim_start().starts_with(['✓', '✔', '√'])
+        || [" ok", " PASSED"].iter().any(|end| rest.trim_end().ends_with(end));
+    if in_name || none_counted || passed {
+        return Strength::None;
+    }
+    let shouted = !sign.bytes().any(|byte| byte.is_ascii_lowercase());
+    let labelled = rest.starts_with([':', '[']) || rest.starts_with(" TS") || rest.starts_with(" CS");
+    let unmistakable =
+        matches!(sign, "Traceback" | "egmentation" | "ndefined ref" | "not ok" | "No such" | "denied")
+            || (sign == "panic" && after.starts_with("ked"));
+    if shouted || labelled || unmistakable { Strength::Report } else { Strength::Mention }
+}
+
+/// The first and the last few of any number of lines.
+#[derive(Default)]
+struct Ends {
+    first: Vec<Range<usize>>,
+    last: VecDeque<Range<usize>>,
+}
+
+impl Ends {
+    fn push(&mut self, text: &str, line: Range<usize>) {
+        // One line printed again and again must not push the others out.
+        let same = |seen: &Range<usize>| text.as_bytes()[seen.clone()] == text.as_bytes()[line.clone()];
+        if self.first.iter().any(same) {
+            return;
+        }
+        if self.first.len() < LINES_PER_END {
+            return self.first.push(line);
+        }
+        if self.last.len() == LINES_PER_END {
+            self.last.pop_front();
+        }
+        self.last.push_back(line);
+    }
+
+    fn outside_in(self) -> impl Iterator<Item = Range<usize>> {
+        let mut lines = self.first.into_iter().chain(self.last);
+        (0..).map_while(move |turn| if turn % 2 == 0 { lines.next() } else { lines.next_back() })
+    }
+}

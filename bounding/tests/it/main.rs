@@ -1,0 +1,4 @@
+//! Examples and invariants of the bounding crate.
+
+mod examples;
+mod properties;
