@@ -1,6 +1,10 @@
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 /// What a provider reported for one request, with every token counted once.
+///
+/// Each provider's reader takes the usage object or the whole reply, and gives `None` where the prompt's size is
+/// missing or zero.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
@@ -14,6 +18,70 @@ impl Usage {
     /// A report whose prompt includes cached tokens, and whose output includes reasoning.
     pub fn new(prompt_tokens: u64, output_tokens: u64) -> Self {
         Self { prompt_tokens, output_tokens, ..Self::default() }
+    }
+
+    /// Reads Anthropic Messages usage, where cached tokens are outside `input_tokens`.
+    pub fn anthropic(value: &Value) -> Option<Self> {
+        let usage = find(value, &["/usage", "/message/usage"]);
+        // The top level sums a server-side loop; its last pass is what occupies the context.
+        let passes = usage.get("iterations").and_then(Value::as_array);
+        let usage = passes.and_then(|all| all.iter().rfind(|pass| pass["type"] == "message")).unwrap_or(usage);
+        let prompt = ["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens"];
+        Self::new(sum(usage, &prompt), sum(usage, &["/output_tokens"]))
+            .with_reasoning(sum(usage, &["/output_tokens_details/thinking_tokens"]))
+            .with_cached(sum(usage, &["/cache_read_input_tokens"]))
+            .known()
+    }
+
+    /// Reads Bedrock Converse usage, where cached tokens are outside `inputTokens`.
+    pub fn bedrock(value: &Value) -> Option<Self> {
+        let usage = find(value, &["/usage", "/metadata/usage"]);
+        let prompt = ["/inputTokens", "/cacheReadInputTokens", "/cacheWriteInputTokens"];
+        Self::new(sum(usage, &prompt), sum(usage, &["/outputTokens"]))
+            .with_cached(sum(usage, &["/cacheReadInputTokens"]))
+            .known()
+    }
+
+    /// Reads Chat Completions usage, where cached tokens are inside `prompt_tokens`.
+    pub fn openai_chat(value: &Value) -> Option<Self> {
+        let usage = find(value, &["/usage"]);
+        let [prompt, completion, total, reasoning] =
+            ["/prompt_tokens", "/completion_tokens", "/total_tokens", "/completion_tokens_details/reasoning_tokens"]
+                .map(|path| sum(usage, &[path]));
+        // Some servers (xAI) leave reasoning out of the completion; only the total shows it.
+        let with_reasoning = completion.saturating_add(reasoning);
+        let output = if prompt.saturating_add(with_reasoning) == total { with_reasoning } else { completion };
+        let prompt = if prompt == 0 && output == 0 { total } else { prompt };
+        let cached = sum(usage, &["/prompt_tokens_details/cached_tokens"]);
+        Self::new(prompt, output)
+            .with_reasoning(reasoning)
+            .with_cached(cached.max(sum(usage, &["/prompt_cache_hit_tokens"])))
+            .known()
+    }
+
+    /// Reads OpenAI Responses usage, where cached tokens are inside `input_tokens`.
+    pub fn openai_responses(value: &Value) -> Option<Self> {
+        let usage = find(value, &["/usage", "/response/usage"]);
+        Self::new(sum(usage, &["/input_tokens"]), sum(usage, &["/output_tokens"]))
+            .with_reasoning(sum(usage, &["/output_tokens_details/reasoning_tokens"]))
+            .with_cached(sum(usage, &["/input_tokens_details/cached_tokens"]))
+            .known()
+    }
+
+    /// Reads Gemini's `usageMetadata`, where thoughts are outside `candidatesTokenCount`.
+    pub fn gemini(value: &Value) -> Option<Self> {
+        let usage = find(value, &["/usageMetadata", "/usage_metadata"]);
+        // The REST API writes camel case, and the Python SDK snake case.
+        let thoughts = sum(usage, &["/thoughtsTokenCount", "/thoughts_token_count"]);
+        let output = sum(usage, &["/candidatesTokenCount", "/candidates_token_count"]).saturating_add(thoughts);
+        Self::new(sum(usage, &["/promptTokenCount", "/prompt_token_count"]), output)
+            .with_reasoning(thoughts)
+            .with_cached(sum(usage, &["/cachedContentTokenCount", "/cached_content_token_count"]))
+            .known()
+    }
+
+    fn known(self) -> Option<Self> {
+        (self.prompt_tokens > 0).then_some(self)
     }
 
     /// Says how much of the output was reasoning.
@@ -45,4 +113,13 @@ impl Usage {
     pub fn cached_tokens(&self) -> u64 {
         self.cached_tokens
     }
+}
+
+/// The usage object inside a reply, or else the value itself.
+fn find<'a>(value: &'a Value, paths: &[&str]) -> &'a Value {
+    paths.iter().find_map(|path| value.pointer(path)).unwrap_or(value)
+}
+
+fn sum(usage: &Value, paths: &[&str]) -> u64 {
+    paths.iter().filter_map(|path| usage.pointer(path)?.as_u64()).fold(0, u64::saturating_add)
 }

@@ -1,0 +1,105 @@
+//! Status alone misleads: a bad key can be 400, and no credit anything from 400 to 429. So wording decides first.
+
+use std::time::Duration;
+
+use once_cell::sync::Lazy;
+use regex::Regex;
+
+use crate::ErrorKind::{self, *};
+
+/// The first match wins. Nested bodies need no unwrapping, since no pattern depends on the JSON around it.
+const WORDINGS: [(ErrorKind, &str); 11] = [
+    (
+        Authentication,
+        "authentication.(error|fail)|api.?key.(is.)?(invalid|not valid|expired|missing)\
+         |(invalid|incorrect|missing).(x-)?api.?key|expiredtoken|unrecognizedclient|unauthenticated\
+         |security token .{0,40}(expired|invalid)",
+    ),
+    // One request larger than a per-minute allowance: waiting never helps.
+    (Overflow, r"request too large for|limit [0-9]+, requested [0-9]+"),
+    // Gemini words every limit as a quota, and only the quota's id tells them apart.
+    (Quota, r"per.?day|daily (limit|quota)"),
+    (RateLimit, "per.?min|allocated quota exceeded|allocationquota|#token-limit"),
+    (
+        Quota,
+        "credit.balance|insufficient.(quota|balance|credit|funds)|billing.(error|hard)|no credits|more credits\
+         |available credits|spending limit|usage.limit|current quota|quota.?exceeded",
+    ),
+    (RateLimit, "rate.?limit|throttl|too many requests|please wait before|resource.exhausted"),
+    (
+        OutputTooLarge,
+        "max_(completion_|output_|new_)?tokens.{0,3} (exceed context|is too large|must be (less|at most|<=))\
+         |max_tokens: [0-9]+ >|invalid max_tokens|range of max_tokens",
+    ),
+    (
+        Overflow,
+        "(prompt|input|request|message)s? (is |was )?too (long|large)|request_too_large|context.length.exceeded\
+         |exceed.{0,40}context.(window|size|length|limit)|maximum (context|prompt) length\
+         |context.window.exceed|(token count|input tokens?|input length).{0,40}exceed|reduce the length of the\
+         |range of input length|longer than the .{0,20}(context|model) length|greater than the context length\
+         |exceeded model token limit|exceeds the maximum size|(payload|entity) too large",
+    ),
+    (Permission, "permission.(error|denied)|accessdenied|(not|n.t) have access|model_not_found"),
+    (Overload, "overloaded|service.?unavailable|modelnotready"),
+    (Timeout, "timed.out|deadline.exceeded|timeout.?(error|exception)|etimedout"),
+];
+
+static RULES: Lazy<[(ErrorKind, Regex); 11]> = Lazy::new(|| WORDINGS.map(|(kind, words)| (kind, regex(words))));
+
+/// An SDK's error text often opens with the status, or names it.
+static STATUS: Lazy<Regex> =
+    Lazy::new(|| regex(r"(?:^|\b(?:status|status.code|error code|http|error)\W{1,3})([45][0-9]{2})(?:$|[\s:,.)}])"));
+
+static LIMIT: Lazy<Regex> = Lazy::new(|| {
+    regex(
+        &[
+            r"(?:>|\\u003e) N maximum(?:[^,]|$)",
+            r"\+ [0-9]+ (?:>|\\u003e) N",
+            r"(?:context|prompt|model) (?:length|size|window) (?:is |of |\()(?:only )?N",
+            r"(?:limit of|token limit:|tokens allowed|input length should be \[1,) \(?N",
+            r"with N maximum context",
+            r"limit N, requested",
+            r"n_ctx\W{1,5}N",
+        ]
+        .join("|")
+        .replace('N', "([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)"),
+    )
+});
+
+static WAIT: Lazy<Regex> = Lazy::new(|| {
+    regex(r"(?:try again in|retry in|retry after|retrydelay)\W{1,6}(?:([0-9]+)m)??([0-9]+(?:\.[0-9]+)?) ?(ms|s)")
+});
+
+#[allow(clippy::expect_used, reason = "the patterns are constants, and the tests compile each")]
+fn regex(pattern: &str) -> Regex {
+    Regex::new(&format!("(?i){}", pattern.replace(r"\b", r"(?-u:\b)").replace(r"\W", "[^0-9a-z]")))
+        .expect("a valid pattern")
+}
+
+pub(crate) fn kind(status: Option<u16>, body: &str) -> ErrorKind {
+    if let Some((kind, _)) = RULES.iter().find(|(_, words)| words.is_match(body)) {
+        return *kind;
+    }
+    match status.or_else(|| STATUS.captures(body)?.get(1)?.as_str().parse().ok()) {
+        Some(400 | 413) => PossibleOverflow,
+        Some(401) => Authentication,
+        Some(402) => Quota,
+        Some(403) => Permission,
+        Some(408 | 504) => Timeout,
+        Some(429) => RateLimit,
+        Some(502 | 503 | 529) => Overload,
+        _ => Unknown,
+    }
+}
+
+pub(crate) fn limit_tokens(body: &str) -> Option<u64> {
+    let number = LIMIT.captures(body)?.iter().skip(1).flatten().next()?;
+    number.as_str().replace(',', "").parse().ok().filter(|&tokens| tokens > 0)
+}
+
+pub(crate) fn retry_after(body: &str) -> Option<Duration> {
+    let found = WAIT.captures(body)?;
+    let number = |group| found.get(group).and_then(|digits| digits.as_str().parse::<f64>().ok());
+    let unit = if found.get(3)?.as_str().eq_ignore_ascii_case("ms") { 0.001 } else { 1.0 };
+    Duration::try_from_secs_f64(number(1).unwrap_or(0.0) * 60.0 + number(2)? * unit).ok()
+}

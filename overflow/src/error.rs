@@ -1,0 +1,159 @@
+use std::fmt;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::classify;
+
+/// How much of a body is read. Providers put the cause first, and some echo the whole request after it.
+const MAX_BODY_BYTES: usize = 16 * 1024;
+const MAX_MESSAGE_BYTES: usize = 400;
+
+/// Why a model call failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The request is too large, for the window or for a per-minute allowance. Only a smaller one can pass.
+    Overflow,
+    /// The request was refused with no cause that we know. Near the limit, one smaller retry is worth making.
+    PossibleOverflow,
+    /// The input fits, but not with the output that was asked for.
+    OutputTooLarge,
+    /// The key is missing, wrong or expired.
+    Authentication,
+    /// The key may not use this model.
+    Permission,
+    /// Credit or a long-term allowance is used up.
+    Quota,
+    /// A short-term allowance is used up; waiting helps.
+    RateLimit,
+    /// The provider is busy or down.
+    Overload,
+    /// No reply came in time.
+    Timeout,
+    /// The host or the user stopped the call.
+    Cancelled,
+    /// None of the others.
+    Unknown,
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Overflow => "request too long",
+            Self::PossibleOverflow => "request refused",
+            Self::OutputTooLarge => "output limit too large",
+            Self::Authentication => "authentication failed",
+            Self::Permission => "permission denied",
+            Self::Quota => "quota used up",
+            Self::RateLimit => "rate limited",
+            Self::Overload => "provider overloaded",
+            Self::Timeout => "timed out",
+            Self::Cancelled => "cancelled",
+            Self::Unknown => "model call failed",
+        })
+    }
+}
+
+/// A failed model call, classified from the provider's status and body.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct ModelError {
+    kind: ErrorKind,
+    status: Option<u16>,
+    message: String,
+    limit_tokens: Option<u64>,
+    retry_after: Option<Duration>,
+}
+
+impl ModelError {
+    /// Classifies a reply from its HTTP status, where there is one, and its body: JSON or plain text.
+    pub fn new(status: Option<u16>, body: &str) -> Self {
+        let body = start(body, MAX_BODY_BYTES);
+        let kind = classify::kind(status, body);
+        let names_limit = matches!(kind, ErrorKind::Overflow | ErrorKind::OutputTooLarge);
+        Self {
+            kind,
+            status,
+            message: message(body),
+            limit_tokens: names_limit.then(|| classify::limit_tokens(body)).flatten(),
+            retry_after: classify::retry_after(body),
+        }
+    }
+
+    /// A call that passed its deadline.
+    pub fn timeout() -> Self {
+        Self::bare(ErrorKind::Timeout)
+    }
+
+    /// A call that the host or the user stopped.
+    pub fn cancelled() -> Self {
+        Self::bare(ErrorKind::Cancelled)
+    }
+
+    fn bare(kind: ErrorKind) -> Self {
+        Self { kind, status: None, message: String::new(), limit_tokens: None, retry_after: None }
+    }
+
+    /// Adds the wait that a `Retry-After` header asks for.
+    pub fn with_retry_after(self, wait: Duration) -> Self {
+        Self { retry_after: Some(wait), ..self }
+    }
+
+    /// Why the call failed.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The limit that a too-long request passed, where the error names it.
+    pub fn limit_tokens(&self) -> Option<u64> {
+        self.limit_tokens
+    }
+
+    /// How long to wait, where the header or the body says so.
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.retry_after
+    }
+}
+
+impl fmt::Display for ModelError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.kind)?;
+        if let Some(status) = self.status {
+            write!(f, " (status {status})")?;
+        }
+        if !self.message.is_empty() {
+            write!(f, ": {}", self.message)?;
+        }
+        Ok(())
+    }
+}
+
+impl std::error::Error for ModelError {}
+
+impl From<&str> for ModelError {
+    fn from(body: &str) -> Self {
+        Self::new(None, body)
+    }
+}
+
+impl From<String> for ModelError {
+    fn from(body: String) -> Self {
+        Self::new(None, &body)
+    }
+}
+
+/// The provider's own sentence, as one short line with no control characters.
+fn message(body: &str) -> String {
+    const PLACES: [&str; 6] =
+        ["/error/metadata/raw", "/error/message", "/0/error/message", "/message", "/error", "/detail"];
+    let json: Value = serde_json::from_str(body).unwrap_or_default();
+    let text = PLACES.iter().find_map(|place| json.pointer(place)?.as_str()).unwrap_or(body);
+    let words = start(text, MAX_MESSAGE_BYTES).split(|c: char| c.is_whitespace() || c.is_control());
+    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+fn start(text: &str, max_bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(max_bytes)]
+}
