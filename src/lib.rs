@@ -1,5 +1,8 @@
 //! Keeps a long LLM-agent conversation inside its model's window.
 
+mod forecast;
+mod meter;
+
 pub use smart_compaction_bounding as bounding;
 pub use smart_compaction_checkpoint as checkpoint;
 pub use smart_compaction_identifiers as identifiers;

@@ -44,11 +44,13 @@ const WORDINGS: [(ErrorKind, &str); 11] = [
     (Timeout, "timed.out|deadline.exceeded|timeout.?(error|exception)|etimedout"),
 ];
 
-static RULES: Lazy<[(ErrorKind, Regex); 11]> = Lazy::new(|| WORDINGS.map(|(kind, words)| (kind, regex(words))));
+static RULES: Lazy<[(ErrorKind, Regex); 11]> =
+    Lazy::new(|| WORDINGS.map(|(kind, words)| (kind, regex(words))));
 
 /// An SDK's error text often opens with the status, or names it.
-static STATUS: Lazy<Regex> =
-    Lazy::new(|| regex(r"(?:^|\b(?:status|status.code|error code|http|error)\W{1,3})([45][0-9]{2})(?:$|[\s:,.)}])"));
+static STATUS: Lazy<Regex> = Lazy::new(|| {
+    regex(r"(?:^|\b(?:status|status.code|error code|http|error)\W{1,3})([45][0-9]{2})(?:$|[\s:,.)}])")
+});
 
 static LIMIT: Lazy<Regex> = Lazy::new(|| {
     regex(
@@ -67,7 +69,9 @@ static LIMIT: Lazy<Regex> = Lazy::new(|| {
 });
 
 static WAIT: Lazy<Regex> = Lazy::new(|| {
-    regex(r"(?:try again in|retry in|retry after|retrydelay)\W{1,6}(?:([0-9]+)m)??([0-9]+(?:\.[0-9]+)?) ?(ms|s)")
+    regex(
+        r"(?:try again in|retry in|retry after|retrydelay)\W{1,6}(?:([0-9]+)m)??([0-9]+(?:\.[0-9]+)?) ?(ms|s)",
+    )
 });
 
 #[allow(clippy::expect_used, reason = "the patterns are constants, and the tests compile each")]

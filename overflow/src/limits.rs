@@ -118,7 +118,8 @@ impl Limits {
 
     /// Lowers the window to a limit that a provider named in an error. A higher limit, or 0, changes nothing.
     pub fn lowered_to(self, tokens: u64) -> Self {
-        let is_lower = tokens > 0 && [self.window, self.input_limit].iter().all(|&own| own == 0 || tokens < own);
+        let is_lower =
+            tokens > 0 && [self.window, self.input_limit].iter().all(|&own| own == 0 || tokens < own);
         if is_lower { Self { window: tokens, input_limit: 0, ..self } } else { self }
     }
 

@@ -25,7 +25,8 @@ impl Usage {
         let usage = find(value, &["/usage", "/message/usage"]);
         // The top level sums a server-side loop; its last pass is what occupies the context.
         let passes = usage.get("iterations").and_then(Value::as_array);
-        let usage = passes.and_then(|all| all.iter().rfind(|pass| pass["type"] == "message")).unwrap_or(usage);
+        let usage =
+            passes.and_then(|all| all.iter().rfind(|pass| pass["type"] == "message")).unwrap_or(usage);
         let prompt = ["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens"];
         Self::new(sum(usage, &prompt), sum(usage, &["/output_tokens"]))
             .with_reasoning(sum(usage, &["/output_tokens_details/thinking_tokens"]))
@@ -45,9 +46,13 @@ impl Usage {
     /// Reads Chat Completions usage, where cached tokens are inside `prompt_tokens`.
     pub fn openai_chat(value: &Value) -> Option<Self> {
         let usage = find(value, &["/usage"]);
-        let [prompt, completion, total, reasoning] =
-            ["/prompt_tokens", "/completion_tokens", "/total_tokens", "/completion_tokens_details/reasoning_tokens"]
-                .map(|path| sum(usage, &[path]));
+        let [prompt, completion, total, reasoning] = [
+            "/prompt_tokens",
+            "/completion_tokens",
+            "/total_tokens",
+            "/completion_tokens_details/reasoning_tokens",
+        ]
+        .map(|path| sum(usage, &[path]));
         // Some servers (xAI) leave reasoning out of the completion; only the total shows it.
         let with_reasoning = completion.saturating_add(reasoning);
         let output = if prompt.saturating_add(with_reasoning) == total { with_reasoning } else { completion };
@@ -73,7 +78,8 @@ impl Usage {
         let usage = find(value, &["/usageMetadata", "/usage_metadata"]);
         // The REST API writes camel case, and the Python SDK snake case.
         let thoughts = sum(usage, &["/thoughtsTokenCount", "/thoughts_token_count"]);
-        let output = sum(usage, &["/candidatesTokenCount", "/candidates_token_count"]).saturating_add(thoughts);
+        let output =
+            sum(usage, &["/candidatesTokenCount", "/candidates_token_count"]).saturating_add(thoughts);
         Self::new(sum(usage, &["/promptTokenCount", "/prompt_token_count"]), output)
             .with_reasoning(thoughts)
             .with_cached(sum(usage, &["/cachedContentTokenCount", "/cached_content_token_count"]))
