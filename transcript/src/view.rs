@@ -1,5 +1,7 @@
 use std::borrow::Cow;
+use std::sync::Arc;
 
+use crate::projection::Projection;
 use crate::{Message, Role};
 
 /// A request as the model would get it: system prompt, tools and messages, borrowed from the host.
@@ -10,6 +12,7 @@ pub struct View<'a> {
     pub(crate) tools: Cow<'a, str>,
     pub(crate) model: Option<Cow<'a, str>>,
     pub(crate) max_output_tokens: Option<u64>,
+    pub(crate) projection: Option<Arc<Projection<'a>>>,
 }
 
 impl<'a> View<'a> {

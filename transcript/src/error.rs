@@ -1,0 +1,37 @@
+/// Why a history could not be read, edited or sent. Message indices count from zero.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The value is neither a list of messages nor a request body that holds one.
+    #[error("expected a list of messages, or a request body with a list under `{key}`")]
+    #[non_exhaustive]
+    NoMessages {
+        /// Where the format keeps its list.
+        key: &'static str,
+    },
+    /// A message does not have the shape that its format prescribes.
+    #[error("message {message}: {problem}")]
+    #[non_exhaustive]
+    Malformed {
+        /// The index of the message.
+        message: usize,
+        /// What is wrong with it.
+        problem: String,
+    },
+    /// The provider would refuse the history.
+    #[error("message {message}: {problem}")]
+    #[non_exhaustive]
+    Invalid {
+        /// The index of the first message found to break a rule.
+        message: usize,
+        /// The rule that it breaks.
+        problem: String,
+    },
+    /// The history is no longer the one that the compaction was made from.
+    #[error("the history has changed since the compaction was made, at or after message {message}")]
+    #[non_exhaustive]
+    Changed {
+        /// The index at which the changed stretch begins.
+        message: usize,
+    },
+}

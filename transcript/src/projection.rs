@@ -1,0 +1,120 @@
+use std::sync::Arc;
+
+use crate::patch::{PartChanges, Plan, stand_in};
+use crate::{Error, Message, Part, Patch, View};
+
+/// What a projected view keeps of its origin, so that the next patch can refer to the full history.
+#[derive(Debug)]
+pub(crate) struct Projection<'a> {
+    full: Vec<Message<'a>>,
+    plan: Plan,
+}
+
+impl View<'_> {
+    /// The view of a full history as the model gets it under `patch`, for a host that never changes its own list.
+    ///
+    /// A patch made from the result applies to the full history and replaces this one. Projecting a view that is
+    /// already projected starts again from the full history. Usage that measured the history before the patch is
+    /// dropped, so call [`with_usage`](Self::with_usage) afterwards.
+    ///
+    /// # Errors
+    /// [`Error::Changed`] if a message that the patch replaces differs, as after an undo that reaches into them.
+    pub fn project(self, patch: &impl AsRef<Patch>) -> Result<Self, Error> {
+        let patch = patch.as_ref();
+        let full = match &self.projection {
+            Some(projection) => projection.origin(self.messages.len()).to_vec(),
+            None => self.messages,
+        };
+        let plan = patch.plan(&full)?;
+        let stale = plan.first_edited()..patch.seen();
+        let kept = |(index, original)| {
+            let mut message = changed(original, plan.changes.get(&index));
+            message.usage = message.usage.filter(|_| !stale.contains(&index));
+            message
+        };
+        let before = full.iter().enumerate().take(plan.removed.start).map(kept);
+        let inserted = plan.inserted.iter().map(|(role, text)| Message::text(*role, text.clone()));
+        let after = full.iter().enumerate().skip(plan.removed.end).map(kept);
+        let messages = before.chain(inserted).chain(after).collect();
+        Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan })), ..self })
+    }
+}
+
+impl<'a> Projection<'a> {
+    /// The full history behind the first `len` projected messages.
+    fn origin(&self, len: usize) -> &[Message<'a>] {
+        self.full.get(..self.boundary(len)).unwrap_or(&self.full)
+    }
+
+    /// Maps a position between projected messages to one in the full history.
+    fn boundary(&self, position: usize) -> usize {
+        if position <= self.plan.removed.start { position } else { self.kept_index(position) }
+    }
+
+    fn kept_index(&self, position: usize) -> usize {
+        self.plan.removed.end + position.saturating_sub(self.plan.removed.start + self.plan.inserted.len())
+    }
+
+    /// Joins a plan for the projected view to the one in force. `None` if they splice in two separate places.
+    pub(crate) fn rebase(&self, next: &Plan, len: usize) -> Option<(&[Message<'a>], Plan)> {
+        let mut plan = self.plan.clone();
+        let start = plan.removed.start;
+        let end = start + plan.inserted.len();
+        if len < end
+            || (plan.splices() && next.splices() && (next.removed.start > end || next.removed.end < start))
+        {
+            return None;
+        }
+        for (&position, changes) in &next.changes {
+            if (start..end).contains(&position) {
+                if let (Some((_, text)), Some(Some(new))) =
+                    (plan.inserted.get_mut(position - start), changes.get(&0))
+                {
+                    text.clone_from(new);
+                }
+            } else {
+                let index = if position < start { position } else { self.kept_index(position) };
+                compose(plan.changes.entry(index).or_default(), changes, self.full.get(index)?.parts.len());
+            }
+        }
+        if next.splices() && plan.splices() {
+            let replaced = next.removed.start.saturating_sub(start)..next.removed.end.min(end) - start;
+            plan.inserted.splice(replaced, next.inserted.iter().cloned());
+            plan.removed = next.removed.start.min(start)..self.kept_index(next.removed.end);
+        } else if next.splices() {
+            plan.removed = next.removed.clone();
+            plan.inserted = next.inserted.clone();
+        }
+        let full = self.full.get(..self.kept_index(len))?;
+        plan.changes.retain(|index, _| *index < full.len());
+        Some((full, plan))
+    }
+}
+
+/// Adds `later`, whose positions count only the parts that `earlier` left.
+fn compose(earlier: &mut PartChanges, later: &PartChanges, parts: usize) {
+    let left: Vec<usize> = (0..parts).filter(|part| earlier.get(part) != Some(&None)).collect();
+    earlier.extend(later.iter().filter_map(|(position, text)| Some((*left.get(*position)?, text.clone()))));
+}
+
+fn changed<'a>(original: &Message<'a>, changes: Option<&PartChanges>) -> Message<'a> {
+    let mut message = original.clone();
+    let Some(changes) = changes else { return message };
+    if let Some((role, text)) = stand_in(original, changes) {
+        return Message::text(role, text);
+    }
+    let parts = message.parts.into_iter().enumerate().filter_map(|(position, mut part)| {
+        if let Some(change) = changes.get(&position) {
+            let new = change.clone()?;
+            if let Part::Text { text }
+            | Part::ToolResult { text, .. }
+            | Part::ToolCall { arguments: text, .. } = &mut part
+            {
+                *text = new.into();
+            }
+        }
+        Some(part)
+    });
+    message.parts = parts.collect();
+    message
+}
