@@ -2,6 +2,9 @@
 
 mod forecast;
 mod meter;
+mod tools;
+
+pub use tools::ToolRule;
 
 pub use smart_compaction_bounding as bounding;
 pub use smart_compaction_checkpoint as checkpoint;

@@ -1,0 +1,240 @@
+//! What a tool call does: which files it reads and changes, and which command it runs.
+
+mod arguments;
+mod outcome;
+mod shell;
+mod steps;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use arguments::Arguments;
+pub(crate) use outcome::{exit_code, failed};
+pub(crate) use steps::{Step, steps};
+
+/// Describes one of the host's own tools, so that its files and commands reach the checkpoint.
+///
+/// Each setting names a top-level argument of the call. A rule replaces what is built in for that tool.
+///
+/// ```
+/// use smart_compaction::ToolRule;
+///
+/// let rule = ToolRule::new("copy_asset").with_reads("source").with_changes("target");
+/// let json = r#"{"name": "copy_asset", "reads": "source", "changes": "target"}"#;
+/// assert_eq!(serde_json::from_str::<ToolRule>(json).unwrap(), rule);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolRule {
+    name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    reads: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    changes: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
+}
+
+impl ToolRule {
+    /// A rule for the tool of exactly this name, which so far touches nothing.
+    pub fn new(name: impl Into<String>) -> Self {
+        Self { name: name.into(), reads: None, changes: None, command: None }
+    }
+
+    /// Names the argument that holds the path, or the list of paths, that the tool reads.
+    pub fn with_reads(self, argument: impl Into<String>) -> Self {
+        Self { reads: Some(argument.into()), ..self }
+    }
+
+    /// Names the argument that holds the path, or the list of paths, that the tool changes.
+    pub fn with_changes(self, argument: impl Into<String>) -> Self {
+        Self { changes: Some(argument.into()), ..self }
+    }
+
+    /// Names the argument that holds the shell command that the tool runs.
+    pub fn with_command(self, argument: impl Into<String>) -> Self {
+        Self { command: Some(argument.into()), ..self }
+    }
+
+    fn action(&self, arguments: &Arguments) -> Action {
+        let command = self.command.as_deref().and_then(|key| arguments.command(key));
+        let mut action = command.map(|command| shell::action(command, None)).unwrap_or_default();
+        action.reads.extend(self.reads.iter().flat_map(|key| arguments.paths(key)));
+        action.changes.extend(self.changes.iter().flat_map(|key| arguments.paths(key)));
+        action
+    }
+}
+
+/// What one call does, if it succeeds.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Action {
+    pub(crate) reads: Vec<String>,
+    pub(crate) changes: Vec<String>,
+    pub(crate) command: Option<String>,
+    /// The command only lists, searches or prints, so running it again does no harm.
+    pub(crate) only_looks: bool,
+}
+
+/// The tools of the usual agents, and the host's own.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tools {
+    rules: Vec<ToolRule>,
+}
+
+impl Tools {
+    pub(crate) fn new(rules: &[ToolRule]) -> Self {
+        Self { rules: rules.to_vec() }
+    }
+
+    pub(crate) fn action(&self, name: &str, arguments: &str) -> Action {
+        if let Some(rule) = self.rules.iter().find(|rule| rule.name == name) {
+            return rule.action(&Arguments::parse(arguments));
+        }
+        let Some(kind) = Kind::of(name) else { return Action::default() };
+        let arguments = Arguments::parse(arguments);
+        let paths = || PATH_KEYS.iter().flat_map(|key| arguments.paths(key));
+        let reading = || Action { reads: paths().collect(), ..Action::default() };
+        let changing = || Action { changes: paths().collect(), ..Action::default() };
+        match kind {
+            Kind::Read => reading(),
+            Kind::Editor if arguments.text(&["command"]).as_deref() == Some("view") => reading(),
+            Kind::Change | Kind::Editor => changing(),
+            Kind::Patch => {
+                let patch = arguments.text(&["patchText", "patch", "input"]);
+                let mut action = changing();
+                action.changes.extend(patched_files(patch.as_deref().unwrap_or(arguments.free_form())));
+                action
+            }
+            // With `is_input` the text goes to a running program, and is no command.
+            Kind::Shell if arguments.is_true("is_input") => Action::default(),
+            Kind::Shell => {
+                let command = COMMAND_KEYS.iter().find_map(|key| arguments.command(key));
+                let command = command.unwrap_or_else(|| arguments.free_form().to_owned());
+                shell::action(command, arguments.text(&["workdir", "cwd", "dir_path", "directory"]))
+            }
+        }
+    }
+}
+
+const PATH_KEYS: [&str; 11] = [
+    "path",
+    "file_path",
+    "filePath",
+    "absolute_path",
+    "notebook_path",
+    "target_file",
+    "filename",
+    "file",
+    "paths",
+    "files",
+    "file_paths",
+];
+const COMMAND_KEYS: [&str; 3] = ["command", "cmd", "commands"];
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Read,
+    Change,
+    /// Its `command` argument decides between reading and changing.
+    Editor,
+    Patch,
+    Shell,
+}
+
+impl Kind {
+    fn of(name: &str) -> Option<Self> {
+        Some(match plain_name(name).as_str() {
+            "read" | "readfile" | "readfiles" | "readmanyfiles" | "readtextfile" | "readmultiplefiles"
+            | "view" | "viewfile" | "viewimage" | "open" | "openfile" | "notebookread" => Self::Read,
+            "write" | "writefile" | "writetofile" | "create" | "createfile" | "edit" | "editfile"
+            | "multiedit" | "notebookedit" | "replace" | "replaceinfile" | "strreplace"
+            | "strreplacefile" | "searchreplace" | "searchandreplace" | "insertcontent" | "applydiff"
+            | "deletefile" => Self::Change,
+            "editor" | "fileeditor" | "texteditor" | "strreplaceeditor" | "strreplacebasededittool" => {
+                Self::Editor
+            }
+            "patch" | "applypatch" => Self::Patch,
+            "bash" | "shell" | "powershell" | "terminal" | "exec" | "execcommand" | "shellcommand"
+            | "localshell" | "runshellcommand" | "runcommand" | "runcommands" | "runterminalcmd"
+            | "runinterminal" | "executebash" | "executecommand" => Self::Shell,
+            _ => return None,
+        })
+    }
+}
+
+/// A tool's name without its namespace, case or separators: `mcp__fs__read_file` gives `readfile`.
+pub(crate) fn plain_name(name: &str) -> String {
+    let name = name.rsplit("__").next().and_then(|name| name.rsplit('.').next()).unwrap_or(name);
+    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
+}
+
+fn patched_files(patch: &str) -> impl Iterator<Item = String> {
+    patch.lines().filter_map(|line| {
+        let (verb, path) = line.strip_prefix("*** ")?.split_once(": ")?;
+        matches!(verb, "Add File" | "Update File" | "Delete File" | "Move to").then(|| path.trim().to_owned())
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn action(name: &str, arguments: &str) -> Action {
+        Tools::default().action(name, arguments)
+    }
+
+    #[test]
+    fn knows_how_the_usual_agents_read() {
+        for (name, arguments) in [
+            ("Read", r#"{"file_path": "a.rs", "limit": 5}"#),
+            ("read", r#"{"filePath": "a.rs"}"#),
+            ("read_file", r#"{"absolute_path": "a.rs"}"#),
+            ("read_files", r#"{"files": [{"path": "a.rs", "start_line": 1}]}"#),
+            ("mcp__fs__read_multiple_files", r#"{"paths": ["a.rs"]}"#),
+            ("str_replace_editor", r#"{"command": "view", "path": "a.rs"}"#),
+            ("shell", r#"{"command": ["bash", "-lc", "sed -n '1,9p' a.rs"]}"#),
+            ("shell", r#"{"command": ["cat", "a.rs"]}"#),
+            ("exec_command", r#"{"cmd": "nl -ba a.rs | head -n 20"}"#),
+            ("run_commands", r#"{"commands": ["ls", "cat a.rs"]}"#),
+            ("bash", "cat a.rs"),
+        ] {
+            let action = action(name, arguments);
+            assert_eq!((action.reads, action.changes), (vec!["a.rs".to_owned()], vec![]), "{arguments}");
+        }
+    }
+
+    #[test]
+    fn knows_how_the_usual_agents_write() {
+        for (name, arguments) in [
+            ("MultiEdit", r#"{"file_path": "a.rs", "edits": []}"#),
+            ("replace", r#"{"file_path": "a.rs", "old_string": "x"}"#),
+            ("editor", r#"{"path": "a.rs", "new_text": "x"}"#),
+            ("str_replace_editor", r#"{"command": "create", "path": "a.rs"}"#),
+            ("apply_patch", "*** Begin Patch\r\n*** Update File: a.rs\r\n+*** Add File: b.rs\r\n"),
+            ("apply_patch", r#"{"patchText": "*** Begin Patch\n*** Delete File: a.rs"}"#),
+            ("shell", r#"{"command": ["apply_patch", "*** Begin Patch\n*** Add File: a.rs\n+x"]}"#),
+        ] {
+            let action = action(name, arguments);
+            assert_eq!((action.reads, action.changes), (vec![], vec!["a.rs".to_owned()]), "{arguments}");
+        }
+    }
+
+    #[test]
+    fn unknown_tools_and_broken_arguments_do_nothing() {
+        assert_eq!(action("Grep", r#"{"path": "src"}"#), Action::default());
+        assert_eq!(action("Read", r#"{"file_path": "a"#), Action::default());
+        assert_eq!(action("Bash", r#"{"command": "rm a"#), Action::default());
+        assert_eq!(action("execute_bash", r#"{"command": "y", "is_input": "true"}"#), Action::default());
+    }
+
+    #[test]
+    fn a_rule_adds_a_tool_or_replaces_a_known_one() {
+        let tools = Tools::new(&[
+            ToolRule::new("ship").with_changes("to").with_command("then"),
+            ToolRule::new("read"),
+        ]);
+        let shipped = tools.action("ship", r#"{"to": ["a", "b"], "then": "make"}"#);
+        assert_eq!(shipped.changes, ["a", "b"]);
+        assert_eq!(shipped.command.as_deref(), Some("make"));
+        assert_eq!(tools.action("read", r#"{"path": "inbox"}"#), Action::default());
+    }
+}

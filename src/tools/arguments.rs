@@ -1,0 +1,77 @@
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+/// The top-level arguments of a call. A value is decoded only when asked for: most are bulky file contents.
+pub(crate) struct Arguments<'a> {
+    source: &'a str,
+    values: BTreeMap<String, &'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Item {
+    Text(String),
+    Object {
+        #[serde(alias = "file_path", alias = "command")]
+        path: String,
+    },
+}
+
+impl<'a> Arguments<'a> {
+    /// Anything but a JSON object has no named arguments.
+    pub(crate) fn parse(source: &'a str) -> Self {
+        Self { source, values: serde_json::from_str(source).unwrap_or_default() }
+    }
+
+    /// The whole text given to a tool that takes no JSON.
+    pub(super) fn free_form(&self) -> &'a str {
+        if self.source.trim_start().starts_with('{') { "" } else { self.source }
+    }
+
+    /// The first of these arguments that is a string or a number.
+    pub(crate) fn text(&self, keys: &[&str]) -> Option<String> {
+        keys.iter().find_map(|key| self.get(key).or_else(|| self.get::<u64>(key).map(|id| id.to_string())))
+    }
+
+    pub(crate) fn is_true(&self, key: &str) -> bool {
+        self.values.get(key).is_some_and(|value| value.get().trim_matches('"') == "true")
+    }
+
+    /// One path or a list of them.
+    pub(super) fn paths(&self, key: &str) -> Vec<String> {
+        let mut paths = self.get(key).map_or_else(|| self.list(key), |path| vec![path]);
+        paths.retain(|path| !path.trim().is_empty());
+        paths
+    }
+
+    /// A command line, from a string, an argument vector, or a list of `commands`.
+    pub(super) fn command(&self, key: &str) -> Option<String> {
+        self.get(key).or_else(|| match self.list(key).as_slice() {
+            [] => None,
+            commands if key == "commands" => Some(commands.join("\n")),
+            [_shell, flag, script] if matches!(flag.as_str(), "-c" | "-lc" | "-Command") => {
+                Some(script.clone())
+            }
+            words => Some(words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")),
+        })
+    }
+
+    fn list(&self, key: &str) -> Vec<String> {
+        let items: Vec<Item> = self.get(key).unwrap_or_default();
+        items.into_iter().map(|(Item::Text(text) | Item::Object { path: text })| text).collect()
+    }
+
+    fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.values.get(key)?.get()).ok()
+    }
+}
+
+fn quoted(word: &str) -> String {
+    if word.chars().all(|letter| letter.is_alphanumeric() || "-_./=:,@+".contains(letter)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
