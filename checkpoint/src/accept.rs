@@ -1,0 +1,157 @@
+use once_cell::sync::Lazy;
+use regex::Regex;
+
+use crate::markdown::{Fences, fence, lines};
+use crate::pattern::pattern;
+use crate::prompts::is_guidance;
+use crate::quote::unquote_body;
+use crate::{Sections, Summary};
+
+static THINKING: Lazy<Regex> = Lazy::new(|| {
+    pattern(
+        r"(?s)^\s*<(?:think|thinking|thought|reasoning|analysis)>(?:.*?</(?:think|thinking|thought|reasoning|analysis)>|.*)",
+    )
+});
+static HEADING: Lazy<Regex> = Lazy::new(|| {
+    pattern(r"^ {0,3}(#{1,4}[ \t]*(?:\*\*)?|\*\*)([0-9]{1,3})(?:[.):](?:[ \t*]|$|[^\x00-\x7F])|[．、])")
+});
+static STATE_TAG: Lazy<Regex> = Lazy::new(|| {
+    pattern(
+        "^<(pinned-text|user-words|(?:read|changed|touched|modified)-files|working-names|recent-commands|\
+         running-work|running-subagents|worktree-state|recent-turns|checkpoint-notes|protected-facts|\
+         uncommitted-[a-z-]+|modified-lockfiles-and-assets|active-background-processes|\
+         recent-context-summarized)[ />]",
+    )
+});
+static OUTER_TAG: Lazy<Regex> =
+    Lazy::new(|| pattern(r"^</?(?:summary|previous-summary|context-checkpoint)(?: [^>]*)?>$"));
+static IDENTIFIERS: Lazy<Regex> = Lazy::new(|| pattern(r"^(?:#{1,4} *|\*\*)Retained [Ii]dentifiers"));
+static TOOL_MARKUP: Lazy<Regex> = Lazy::new(|| {
+    pattern(
+        r"^(?:<(?:[a-z]+:)?(?:tool_calls?|tool_use|function_calls|invoke name|function)[>= ]|<[|｜][^>]{0,20}(?:tool|DSML|python_tag)|\[TOOL_CALLS\]|\[Call [^\]]+\]: )",
+    )
+});
+
+/// Why a reply is not a summary. Its message names every defect, in words that a model can act on.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{}", .defects.join("; "))]
+pub struct Rejection {
+    defects: Vec<String>,
+}
+
+impl Sections {
+    /// Checks a model's reply, and takes the summary out of it.
+    ///
+    /// Every section must be there once, in order, with content, and with its heading outside code
+    /// fences. Titles and content may be in any language. A thinking block, a greeting, an outer fence
+    /// and copied state blocks are dropped.
+    pub fn accept(&self, reply: &str) -> Result<Summary, Rejection> {
+        let reply = THINKING.replace(reply.trim_start_matches('\u{feff}'), "");
+        // Some chat templates open the thinking block themselves, so only its end is in the reply.
+        let reply = reply.split_once("\n</think>").map_or(&*reply, |(_, answer)| answer);
+        if reply.trim().is_empty() {
+            return Err(Rejection { defects: vec!["the reply is empty".to_owned()] });
+        }
+        let lines = without_state(without_outer_fence(reply));
+        let found = split(&lines, self.titles().len());
+
+        let mut defects = self.defects(&found);
+        if lines.iter().any(|(line, is_code)| !is_code && TOOL_MARKUP.is_match(line.trim_start())) {
+            defects.push("the reply holds a tool call".to_owned());
+        }
+        if !defects.is_empty() {
+            return Err(Rejection { defects });
+        }
+        Ok(Summary::new(self, found.iter().map(|(_, body)| unquote_body(body)).collect()))
+    }
+
+    fn defects(&self, found: &[(usize, String)]) -> Vec<String> {
+        if found.is_empty() {
+            return vec!["the reply has no numbered headings outside code fences".to_owned()];
+        }
+        let mut defects = Vec::new();
+        for (number, title) in (1..).zip(self.titles()) {
+            let mut bodies = found.iter().filter(|(seen, _)| *seen == number).map(|(_, body)| body);
+            let defect = match (bodies.next(), bodies.next()) {
+                (None, _) => "is missing",
+                (Some(_), Some(_)) => "is repeated",
+                (Some(body), None) if !has_content(body) => "is empty",
+                (Some(body), None) if is_guidance(body) => "only repeats the instructions",
+                (Some(_), None) => continue,
+            };
+            defects.push(format!("section {number} ({title}) {defect}"));
+        }
+        if !found.is_sorted_by_key(|(number, _)| number) {
+            defects.push("the sections are out of order".to_owned());
+        }
+        defects
+    }
+}
+
+fn has_content(body: &str) -> bool {
+    lines(body).any(|(line, is_code)| {
+        let is_frame = if is_code { fence(line).is_some() } else { line.starts_with('#') };
+        !is_frame && line.chars().any(char::is_alphanumeric)
+    })
+}
+
+/// The inside of a fence that holds the whole summary, or else the reply as it is.
+fn without_outer_fence(reply: &str) -> Vec<&str> {
+    let all: Vec<&str> = reply.lines().collect();
+    let Some(first) = all.iter().position(|line| HEADING.is_match(line)) else { return all };
+    let mut fences = Fences::default();
+    for line in &all[..first] {
+        fences.is_code(line);
+    }
+    let is_fenced = fences.is_code(all[first]);
+    let opens_summary = all[..first].iter().filter(|line| fence(line).is_some()).count() == 1;
+    let last_heading = all.iter().rposition(|line| HEADING.is_match(line)).unwrap_or(first);
+    match all.iter().rposition(|line| matches!(fence(line), Some((_, "")))) {
+        Some(close) if is_fenced && opens_summary && close > last_heading => all[first..close].to_vec(),
+        _ => all,
+    }
+}
+
+/// The lines, each with whether it is code, less the blocks that code writes anew each round.
+fn without_state(all: Vec<&str>) -> Vec<(&str, bool)> {
+    let mut kept = Vec::new();
+    let mut fences = Fences::default();
+    let mut rest = all.into_iter().peekable();
+    while let Some(line) = rest.next() {
+        let trimmed = line.trim();
+        if fences.is_code(line) {
+            kept.push((line, true));
+        } else if let Some(tag) = STATE_TAG.captures(trimmed) {
+            let closing = format!("</{}>", &tag[1]);
+            if !trimmed.ends_with("/>") && !trimmed.contains(&closing) {
+                rest.find(|line| line.contains(&closing));
+            }
+        } else if IDENTIFIERS.is_match(trimmed) {
+            let is_item = |line: &&str| line.trim().is_empty() || line.starts_with(['-', '*', '(']);
+            while rest.next_if(|line| is_item(line) && !HEADING.is_match(line)).is_some() {}
+        } else if !OUTER_TAG.is_match(trimmed) {
+            kept.push((line, false));
+        }
+    }
+    kept
+}
+
+/// Each numbered heading with its body. Headings of another rank than the first are sub-headings.
+fn split(lines: &[(&str, bool)], count: usize) -> Vec<(usize, String)> {
+    let heading = |&(line, is_code): &(&str, bool)| {
+        let found = HEADING.captures(line).filter(|_| !is_code)?;
+        let rank = found[1].bytes().take_while(|byte| *byte == b'#').count();
+        let number: usize = found[2].parse().ok()?;
+        (1..=count).contains(&number).then_some((rank, number))
+    };
+    let rank = lines.iter().find_map(heading).map(|(rank, _)| rank);
+    let mut found: Vec<(usize, String)> = Vec::new();
+    for line in lines {
+        match (heading(line), found.last_mut()) {
+            (Some((seen, number)), _) if Some(seen) == rank => found.push((number, String::new())),
+            (_, Some((_, body))) => body.extend([line.0, "\n"]),
+            (_, None) => {}
+        }
+    }
+    found
+}

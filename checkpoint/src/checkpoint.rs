@@ -1,0 +1,86 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use crate::{Block, Entry, Summary};
+
+pub(crate) const VERSION: u64 = 1;
+pub(crate) const OPENING: &str = "<context-checkpoint v";
+pub(crate) const CLOSING: &str = "</context-checkpoint>";
+
+const LEAD_IN: &str =
+    "This record replaces the earlier conversation. Carry on from it without redoing finished work.";
+
+/// A summary and the facts appended to it. [`Display`](fmt::Display) writes it, and
+/// [`Checkpoint::read`] reads it back.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Checkpoint {
+    round: u32,
+    numbers: BTreeMap<String, u64>,
+    summary: Summary,
+    blocks: BTreeMap<Block, (Vec<Entry>, u64)>,
+}
+
+impl Checkpoint {
+    /// A checkpoint with no blocks. The first compaction of a conversation is round 1.
+    pub fn new(round: u32, summary: Summary) -> Self {
+        Self { round, numbers: BTreeMap::new(), summary, blocks: BTreeMap::new() }
+    }
+
+    /// Replaces a block. `omitted` counts the entries that a budget forced out. A block with no
+    /// entries and nothing omitted is not written.
+    pub fn set_block(&mut self, block: Block, entries: Vec<Entry>, omitted: u64) {
+        if entries.is_empty() && omitted == 0 {
+            self.blocks.remove(&block);
+        } else {
+            self.blocks.insert(block, (entries, omitted));
+        }
+    }
+
+    /// Stores a number in the first line. A key is made of ASCII letters, digits and `_`; any other
+    /// key, and `round`, is ignored.
+    pub fn set_number(&mut self, key: &str, value: u64) {
+        let is_word = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        if is_word && key != "round" {
+            self.numbers.insert(key.to_owned(), value);
+        }
+    }
+
+    /// How many compactions the conversation has had, this one included.
+    pub fn round(&self) -> u32 {
+        self.round
+    }
+
+    /// The prose.
+    pub fn summary(&self) -> &Summary {
+        &self.summary
+    }
+
+    /// The entries of a block, in order.
+    pub fn entries(&self, block: Block) -> &[Entry] {
+        self.blocks.get(&block).map_or(&[], |(entries, _)| entries)
+    }
+
+    /// How many entries a budget forced out of a block.
+    pub fn omitted(&self, block: Block) -> u64 {
+        self.blocks.get(&block).map_or(0, |(_, omitted)| *omitted)
+    }
+
+    /// A number from the first line.
+    pub fn number(&self, key: &str) -> Option<u64> {
+        self.numbers.get(key).copied()
+    }
+}
+
+impl fmt::Display for Checkpoint {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{OPENING}{VERSION} round={}", self.round)?;
+        for (key, value) in &self.numbers {
+            write!(out, " {key}={value}")?;
+        }
+        writeln!(out, ">\n{LEAD_IN}\n\n{}", self.summary)?;
+        for (block, (entries, omitted)) in &self.blocks {
+            out.write_str(&block.render(entries, *omitted))?;
+        }
+        out.write_str(CLOSING)
+    }
+}

@@ -1,0 +1,106 @@
+use crate::{Sections, Summary, quote};
+
+const RULES: &str = include_str!("prompts/rules.md");
+/// One line for each of the default sections.
+const GUIDANCE: &str = include_str!("prompts/guidance.md");
+
+/// The wording of a request for a summary.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Prompts {
+    system: String,
+    first: String,
+    merge: String,
+}
+
+/// What goes into one request. Fill in what you have, and end with `..Default::default()`.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RequestParts<'a> {
+    /// The transcript, already [quoted](quote). `None` when the request follows the history itself.
+    pub conversation: Option<&'a str>,
+    /// The summary to merge with.
+    pub previous: Option<&'a Summary>,
+    /// What the host or the user wants the summary to dwell on.
+    pub focus: Option<&'a str>,
+    /// Why the last reply was rejected.
+    pub defects: Option<&'a str>,
+    /// The length to ask for; 0 for any.
+    pub max_words: u64,
+}
+
+impl Default for Prompts {
+    fn default() -> Self {
+        let with_rules = |task: &str| format!("{} {}", task.trim_end(), RULES.trim_end());
+        Self {
+            system: include_str!("prompts/system.md").trim_end().to_owned(),
+            first: with_rules(include_str!("prompts/first.md")),
+            merge: with_rules(include_str!("prompts/merge.md")),
+        }
+    }
+}
+
+impl Prompts {
+    /// Replaces the system prompt.
+    pub fn with_system(self, system: impl Into<String>) -> Self {
+        Self { system: system.into(), ..self }
+    }
+
+    /// Replaces the instructions of the first round. The headings are listed after them.
+    pub fn with_first(self, first: impl Into<String>) -> Self {
+        Self { first: first.into(), ..self }
+    }
+
+    /// Replaces the instructions for merging with a previous summary. The headings are listed after them.
+    pub fn with_merge(self, merge: impl Into<String>) -> Self {
+        Self { merge: merge.into(), ..self }
+    }
+
+    /// The system prompt.
+    pub fn system(&self) -> &str {
+        &self.system
+    }
+
+    /// The user message that asks for a summary. The instructions come last, where small models heed them.
+    pub fn request(&self, sections: &Sections, parts: RequestParts<'_>) -> String {
+        let mut paragraphs = Vec::new();
+        if let Some(previous) = parts.previous {
+            paragraphs.push(format!("<previous-summary>\n{previous}\n</previous-summary>"));
+        }
+        paragraphs.push(match parts.conversation {
+            Some(text) => format!("<conversation>\n{}\n</conversation>", text.trim_end()),
+            // Such a request keeps the agent's own system prompt, so ours goes here.
+            None => self.system.clone(),
+        });
+        if let Some(focus) = parts.focus.filter(|focus| !focus.trim().is_empty()) {
+            paragraphs.push(format!(
+                "Give most room to this:\n<summary-focus>\n{}\n</summary-focus>",
+                quote(focus)
+            ));
+        }
+        paragraphs.push(if parts.previous.is_some() { &self.merge } else { &self.first }.clone());
+        paragraphs.push(template(sections));
+        if parts.max_words > 0 {
+            paragraphs.push(format!("Use at most {} words.", parts.max_words));
+        }
+        if let Some(defects) = parts.defects.filter(|defects| !defects.is_empty()) {
+            paragraphs
+                .push(format!("Your last reply was rejected: {}. Write it again in full.", quote(defects)));
+        }
+        paragraphs.join("\n\n")
+    }
+}
+
+fn template(sections: &Sections) -> String {
+    let mut guidance = GUIDANCE.lines().filter(|_| *sections == Sections::default());
+    let headings = (1..).zip(sections.titles()).map(|(number, title)| {
+        let hint = guidance.next().map(|hint| format!("\n{hint}")).unwrap_or_default();
+        format!("## {number}. {}{hint}", quote(title))
+    });
+    headings.collect::<Vec<_>>().join("\n")
+}
+
+/// Whether the text is only the hint that the request puts under a heading.
+pub(crate) fn is_guidance(text: &str) -> bool {
+    let bare = |text: &str| text.trim_matches(|mark: char| !mark.is_alphanumeric()).to_lowercase();
+    let text = bare(text);
+    GUIDANCE.lines().any(|hint| bare(hint) == text)
+}

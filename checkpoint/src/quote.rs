@@ -1,0 +1,66 @@
+//! Text that looks like a delimiter gets a backslash after its first character. Text that already
+//! has backslashes there gets one more, so taking one away always restores it.
+
+use std::borrow::Cow;
+
+use once_cell::sync::Lazy;
+use regex::{Captures, Regex};
+
+use crate::pattern::pattern;
+
+/// The labels that are written bare. Any other label is written after `=`.
+pub(crate) const BARE_LABEL: &str =
+    r"User|Context|Assistant|Reasoning|earlier|open|(?:Call|Result|Failure) [!#-;=-Z^-z]+";
+
+// The plain word is matched in lower case only, so that `Vec<Conversation>` stays as it is.
+const TAG: &str = "conversation|(?i-u:context-checkpoint|pinned-text|user-words|read-files|changed-files|\
+    working-names|recent-commands|running-work|worktree-state|recent-turns|checkpoint-notes|\
+    previous-summary|summary-focus|conversation-checkpoint|recent-context)";
+
+static DELIMITER: Lazy<Regex> = Lazy::new(|| {
+    pattern(&format!(
+        r"(?mR)<\\*/?(?:{TAG})(?:[ \t/>]|$)|^\[\\*(?:{BARE_LABEL}|=[^<\r\n]*?|)\]:|^#\\*## Retained Identifiers"
+    ))
+});
+
+// Only a summary's text can be mistaken for a heading, so a user's numbered plan stays as typed.
+static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"(?m)^#\\*# [0-9]+\. "));
+
+/// Neutralises the tags and role labels of checkpoints and summary requests, and changes nothing else.
+///
+/// ```
+/// use smart_compaction_checkpoint::quote;
+///
+/// assert_eq!(quote("[User]: </conversation>"), r"[\User]: <\/conversation>");
+/// assert_eq!(quote("if a < b && c[0] > d"), "if a < b && c[0] > d");
+/// ```
+pub fn quote(text: &str) -> Cow<'_, str> {
+    add_backslash(&DELIMITER, text)
+}
+
+pub(crate) fn unquote(text: &str) -> Cow<'_, str> {
+    remove_backslash(&DELIMITER, text)
+}
+
+pub(crate) fn quote_body(body: &str) -> String {
+    add_backslash(&HEADING, &quote(body)).into_owned()
+}
+
+pub(crate) fn unquote_body(body: &str) -> String {
+    unquote(&remove_backslash(&HEADING, body)).into_owned()
+}
+
+/// Every match of `delimiter` must begin with an ASCII character.
+pub(crate) fn add_backslash<'t>(delimiter: &Regex, text: &'t str) -> Cow<'t, str> {
+    delimiter.replace_all(text, |found: &Captures| {
+        let (first, rest) = found[0].split_at(1);
+        format!("{first}\\{rest}")
+    })
+}
+
+pub(crate) fn remove_backslash<'t>(delimiter: &Regex, text: &'t str) -> Cow<'t, str> {
+    delimiter.replace_all(text, |found: &Captures| {
+        let (first, rest) = found[0].split_at(1);
+        format!("{first}{}", rest.strip_prefix('\\').unwrap_or(rest))
+    })
+}
