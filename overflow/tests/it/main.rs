@@ -1,0 +1,5 @@
+//! The crate's public behaviour.
+
+mod errors;
+mod limits;
+mod usage;
