@@ -27,6 +27,13 @@ pub enum Error {
         /// The rule that it breaks.
         problem: String,
     },
+    /// The history breaks no rule, but cannot be sent until its last calls have their results.
+    #[error("message {message}: a call still awaits its result")]
+    #[non_exhaustive]
+    Running {
+        /// The index of the message that made the call.
+        message: usize,
+    },
     /// The history is no longer the one that the compaction was made from.
     #[error("the history has changed since the compaction was made, at or after message {message}")]
     #[non_exhaustive]

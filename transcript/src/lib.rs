@@ -1,5 +1,6 @@
 //! A borrowed view of an LLM conversation, with provider formats and agent logs.
 
+mod alternation;
 mod digest;
 mod edit;
 mod error;
@@ -7,6 +8,8 @@ mod injected;
 mod message;
 mod patch;
 mod projection;
+#[cfg(feature = "providers")]
+mod providers;
 mod usage_log;
 mod view;
 
@@ -14,5 +17,7 @@ pub use edit::Edit;
 pub use error::Error;
 pub use message::{Binding, Message, Part, Role};
 pub use patch::Patch;
+#[cfg(feature = "providers")]
+pub use providers::{anthropic, gemini, openai_chat, openai_responses};
 pub use usage_log::UsageLog;
 pub use view::View;
