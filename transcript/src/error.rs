@@ -41,4 +41,35 @@ pub enum Error {
         /// The index at which the changed stretch begins.
         message: usize,
     },
+    /// A file is not valid JSON, or a value in it has the wrong type.
+    #[error("invalid JSON at line {line}, column {column}: {problem}")]
+    #[non_exhaustive]
+    Json {
+        /// The line, counted from one.
+        line: usize,
+        /// The column, in bytes.
+        column: usize,
+        /// What is wrong there.
+        problem: String,
+    },
+    /// A file is JSON, but of no format that is known.
+    #[error(
+        "unknown format: expected messages for Chat Completions, Responses, Anthropic or Gemini, \
+         or a log of Pi, Claude Code, Codex, OpenCode or Gemini CLI"
+    )]
+    UnknownFormat,
+    /// A file holds no message.
+    #[error("the history is empty{}", warning.as_ref().map(|warning| format!("; {warning}")).unwrap_or_default())]
+    #[non_exhaustive]
+    Empty {
+        /// The first line that was left out, if any was.
+        warning: Option<String>,
+    },
+    /// A file is too large to be read.
+    #[error("the input is larger than the limit of {max_bytes} bytes")]
+    #[non_exhaustive]
+    TooLarge {
+        /// The limit.
+        max_bytes: usize,
+    },
 }

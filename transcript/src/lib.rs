@@ -5,6 +5,8 @@ mod digest;
 mod edit;
 mod error;
 mod injected;
+#[cfg(feature = "logs")]
+mod logs;
 mod message;
 mod patch;
 mod projection;
@@ -15,6 +17,8 @@ mod view;
 
 pub use edit::Edit;
 pub use error::Error;
+#[cfg(feature = "logs")]
+pub use logs::{Format, Log, Round};
 pub use message::{Binding, Message, Part, Role};
 pub use patch::Patch;
 #[cfg(feature = "providers")]

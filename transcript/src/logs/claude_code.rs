@@ -1,0 +1,315 @@
+//! Claude Code's session files.
+
+use std::collections::{HashMap, HashSet, VecDeque};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use smart_compaction_overflow::Usage;
+
+use super::json::{Content, Text, shaped, text_or_json};
+use super::lines::Lines;
+use super::pending::media;
+use super::tree::{Kept, Tree, reply, text_part};
+use crate::{Binding, Part, Role};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Record<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    uuid: Text<'a>,
+    parent_uuid: Text<'a>,
+    timestamp: Option<&'a RawValue>,
+    is_sidechain: Option<bool>,
+    is_meta: Option<bool>,
+    is_compact_summary: Option<bool>,
+    is_api_error_message: Option<bool>,
+    message: Option<Body<'a>>,
+    attachment: Option<Attachment<'a>>,
+    operation: Text<'a>,
+    content: Option<&'a RawValue>,
+    compact_metadata: Option<Boundary<'a>>,
+    microcompact_metadata: Option<Boundary<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Body<'a> {
+    id: Text<'a>,
+    model: Text<'a>,
+    content: Content<'a, Block<'a>>,
+    usage: Option<Tokens>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Block<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    text: Text<'a>,
+    thinking: Text<'a>,
+    signature: Text<'a>,
+    id: Text<'a>,
+    name: Text<'a>,
+    input: Option<&'a RawValue>,
+    tool_use_id: Text<'a>,
+    // A server tool's result has an object here.
+    content: Option<&'a RawValue>,
+    is_error: Option<bool>,
+    source: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Source<'a> {
+    media_type: Text<'a>,
+    data: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tokens {
+    input_tokens: Option<u64>,
+    cache_creation_input_tokens: Option<u64>,
+    cache_read_input_tokens: Option<u64>,
+    output_tokens: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Attachment<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    prompt: Option<&'a RawValue>,
+    command_mode: Text<'a>,
+    snippet: Option<&'a RawValue>,
+    content: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Boundary<'a> {
+    preserved_segment: Option<Segment<'a>>,
+    compacted_tool_ids: Vec<Text<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Segment<'a> {
+    head_uuid: Text<'a>,
+}
+
+/// What comes before the person's words in the result of a call that they refused.
+const REFUSAL: (&str, &str) = ("The user doesn't want to proceed with this tool use.", "the user said:\n");
+
+#[derive(Default)]
+struct Reader<'a> {
+    tree: Tree<'a>,
+    /// For each record since the last compaction, the last message once it was read.
+    heads: HashMap<Text<'a>, Option<usize>>,
+    seen: HashSet<(Text<'a>, &'a str)>,
+    results: HashMap<Text<'a>, usize>,
+    /// The reply that later records with the same id add to.
+    open_reply: Option<(Text<'a>, usize)>,
+    last_prompt: Option<usize>,
+    kept_from: Option<usize>,
+    queue: VecDeque<Vec<Part<'a>>>,
+    /// What goes in before the next reply, so that it does not part a call from its result.
+    waiting: Vec<(Role, Vec<Part<'a>>)>,
+    /// Prompts taken from the queue. Newer versions repeat them as attachments.
+    dequeued: Vec<Vec<Part<'a>>>,
+}
+
+pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
+    let main = read_chain(lines, false);
+    // A subagent's own file has nothing but a sidechain.
+    if main.len() == 0 { read_chain(lines, true) } else { main }
+}
+
+fn read_chain<'a>(lines: &mut Lines<'a>, sidechain: bool) -> Tree<'a> {
+    let mut reader = Reader::default();
+    lines.read(&["user", "assistant"], |record: Option<Record<'a>>| {
+        if let Some(record) = record.filter(|record| record.is_sidechain.unwrap_or(false) == sidechain) {
+            reader.record(record);
+        }
+    });
+    reader.deliver();
+    reader.tree
+}
+
+impl<'a> Reader<'a> {
+    fn record(&mut self, record: Record<'a>) {
+        let uuid = record.uuid.clone();
+        // A resumed session writes records again.
+        if let Some(time) = record.timestamp.filter(|_| record.message.is_some() && !uuid.is_empty())
+            && !self.seen.insert((uuid.clone(), time.get()))
+        {
+            return;
+        }
+        match &*record.kind {
+            "user" => self.user(record),
+            "assistant" if record.is_api_error_message == Some(true) => {}
+            "assistant" => self.assistant(record.message.unwrap_or_default()),
+            "attachment" => self.attachment(record.attachment.unwrap_or_default()),
+            "queue-operation" => self.queue_operation(&record),
+            "system" => self.boundary(record),
+            _ => {}
+        }
+        if !uuid.is_empty() {
+            self.heads.insert(uuid, self.tree.head());
+        }
+    }
+
+    fn user(&mut self, record: Record<'a>) {
+        let content = record.message.unwrap_or_default().content;
+        if record.is_compact_summary == Some(true) {
+            self.deliver();
+            self.tree.push_summary(
+                content.into_parts(part),
+                self.kept_from.take().map_or(Kept::Nothing, Kept::From),
+            );
+            (self.heads, self.seen) = Default::default();
+            (self.open_reply, self.last_prompt) = (None, None);
+            return;
+        }
+        let before = self.tree.len();
+        let parts = content.into_parts(|block| match &*block.kind {
+            "tool_result" => self.result(block),
+            _ => part(block),
+        });
+        if record.is_meta == Some(true) {
+            self.waiting.push((Role::Injected, parts));
+        } else if self.tree.len() > before {
+            self.waiting.push((Role::User, parts));
+        } else {
+            self.prompt(&record.parent_uuid, parts);
+        }
+    }
+
+    fn prompt(&mut self, parent: &Text<'a>, parts: Vec<Part<'a>>) {
+        self.deliver();
+        // Parallel calls fork the records too. Only a fork from before the last prompt is a rewind.
+        if let Some(&head) = self.heads.get(parent).filter(|&&head| head < self.last_prompt) {
+            self.tree.branch(head);
+        }
+        self.tree.push_user(parts);
+        (self.open_reply, self.last_prompt) = (None, self.tree.head());
+    }
+
+    fn result(&mut self, block: Block<'a>) -> Option<Part<'a>> {
+        let mut content = match shaped::<Content<'a, Block<'a>>>(block.content) {
+            Some(content) => content.into_parts(part),
+            None => Vec::from_iter(block.content.map(|raw| Part::text(text_or_json(Some(raw))))),
+        };
+        let mut words = None;
+        if let [Part::Text { text }] = &mut content[..]
+            && text.starts_with(REFUSAL.0)
+            && let Some(at) = text.find(REFUSAL.1)
+        {
+            words = text_part(text.to_mut().split_off(at + REFUSAL.1.len()).into());
+        }
+        let index = self.tree.push_result(block.tool_use_id.0.clone(), content, block.is_error == Some(true));
+        self.results.insert(block.tool_use_id, index);
+        words
+    }
+
+    fn assistant(&mut self, body: Body<'a>) {
+        let usage = body.usage.unwrap_or_default().usage();
+        let is_synthetic = &*body.model == "<synthetic>";
+        let piece = reply(body.content.into_parts(part), usage, body.model.0, is_synthetic);
+        // Redaction makes ids collide, but the pieces of one reply agree on the prompt's size too.
+        if let Some((_, index)) = self.open_reply.as_ref().filter(|(id, _)| !id.is_empty() && *id == body.id)
+            && let Some(whole) = self.tree.get_mut(*index)
+            && whole.usage.zip(piece.usage).is_none_or(|(a, b)| a.prompt_tokens() == b.prompt_tokens())
+        {
+            whole.parts.extend(piece.parts);
+            whole.usage = whole.usage.into_iter().chain(piece.usage).max_by_key(Usage::output_tokens);
+            whole.model = whole.model.take().or(piece.model);
+            return;
+        }
+        self.deliver();
+        self.open_reply = Some((body.id, self.tree.push(piece)));
+    }
+
+    fn attachment(&mut self, attachment: Attachment<'a>) {
+        let shown = match &*attachment.kind {
+            "queued_command" => {
+                let is_prompt = matches!(&*attachment.command_mode, "prompt" | "");
+                self.waiting
+                    .push((if is_prompt { Role::User } else { Role::Injected }, parts_of(attachment.prompt)));
+                return;
+            }
+            "edited_text_file" => attachment.snippet,
+            "file" | "nested_memory" | "skill_listing" | "hook_additional_context" => attachment.content,
+            _ => None,
+        };
+        if shown.is_some_and(|raw| !raw.get().contains("\"base64\"")) {
+            self.waiting.push((Role::Injected, Vec::from_iter(text_part(text_or_json(shown)))));
+        }
+    }
+
+    /// A prompt typed during a turn is `remove`d into that turn, and older versions log it nowhere else.
+    fn queue_operation(&mut self, record: &Record<'a>) {
+        match &*record.operation {
+            "enqueue" => {
+                let parts = parts_of(record.content);
+                if !matches!(&parts[..], [Part::Text { text }] if text.starts_with("{\"task_id\"")) {
+                    self.queue.push_back(parts);
+                }
+            }
+            "remove" => self.dequeued.extend(self.queue.pop_front()),
+            "dequeue" => drop(self.queue.pop_front()),
+            _ => self.queue.clear(),
+        }
+    }
+
+    fn boundary(&mut self, record: Record<'a>) {
+        if let Some(boundary) = record.compact_metadata {
+            self.kept_from = boundary.preserved_segment.and_then(|kept| *self.heads.get(&kept.head_uuid)?);
+        }
+        if let Some(boundary) = record.microcompact_metadata {
+            self.tree
+                .clear(boundary.compacted_tool_ids.iter().filter_map(|id| self.results.get(id).copied()));
+        }
+    }
+
+    fn deliver(&mut self) {
+        if !self.dequeued.is_empty() {
+            let attached: HashSet<_> = self.waiting.iter().map(|(_, parts)| parts).collect();
+            self.dequeued.retain(|parts| !attached.contains(parts));
+            self.waiting.extend(self.dequeued.drain(..).map(|parts| (Role::User, parts)));
+        }
+        for (role, parts) in self.waiting.drain(..) {
+            match role {
+                Role::User => self.tree.push_user(parts),
+                _ => self.tree.push_parts(role, parts),
+            }
+        }
+    }
+}
+
+impl Tokens {
+    fn usage(&self) -> Usage {
+        let inputs = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
+        Usage::new(inputs.into_iter().flatten().fold(0, u64::saturating_add), self.output_tokens.unwrap_or(0))
+            .with_cached(self.cache_read_input_tokens.unwrap_or(0))
+    }
+}
+
+fn parts_of(content: Option<&RawValue>) -> Vec<Part<'_>> {
+    shaped::<Content<'_, Block<'_>>>(content).unwrap_or_default().into_parts(part)
+}
+
+fn part(block: Block<'_>) -> Option<Part<'_>> {
+    Some(match &*block.kind {
+        "text" => return text_part(block.text.0),
+        "thinking" if block.signature.is_empty() => Part::reasoning(block.thinking.0, Binding::Free),
+        "thinking" | "redacted_thinking" => Part::reasoning(block.thinking.0, Binding::Prefix),
+        "tool_use" => Part::tool_call(block.id.0, block.name.0, text_or_json(block.input)),
+        "image" | "document" => {
+            let source: Source<'_> = shaped(block.source).unwrap_or_default();
+            Part::media(source.media_type.0, media::pixels(&source.data))
+        }
+        _ => Part::opaque(block.kind.0),
+    })
+}

@@ -1,0 +1,246 @@
+//! Codex's rollout files. Events that repeat an item for display are skipped.
+
+use std::borrow::Cow;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use smart_compaction_overflow::Usage;
+
+use super::json::{Content, Text, shaped, text_or_json};
+use super::lines::Lines;
+use super::pending::media;
+use super::tree::{Kept, Tree, text_part};
+use crate::{Binding, Message, Part, Role};
+
+/// The oldest minor version known to write a reply's token count after the reply.
+const COUNTS_AFTER_REPLY: u32 = 114;
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Record<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    payload: Payload<'a>,
+}
+
+/// The fields of every kind of payload. Those whose shape depends on the kind stay raw.
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Payload<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    role: Text<'a>,
+    content: Content<'a, Block<'a>>,
+    summary: Content<'a, Block<'a>>,
+    encrypted_content: Option<&'a RawValue>,
+    call_id: Text<'a>,
+    name: Text<'a>,
+    arguments: Option<&'a RawValue>,
+    input: Option<&'a RawValue>,
+    action: Option<&'a RawValue>,
+    output: Option<&'a RawValue>,
+    tools: Option<&'a RawValue>,
+    info: Option<Counts>,
+    num_turns: Option<usize>,
+    model: Text<'a>,
+    cli_version: Text<'a>,
+    base_instructions: Option<&'a RawValue>,
+    message: Option<&'a RawValue>,
+    replacement_history: Option<Vec<Payload<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Block<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    text: Text<'a>,
+    image_url: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Counts {
+    total_token_usage: Option<Tokens>,
+    last_token_usage: Option<Tokens>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default)]
+struct Tokens {
+    input_tokens: u64,
+    cached_input_tokens: u64,
+    output_tokens: u64,
+    reasoning_output_tokens: u64,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    tree: Tree<'a>,
+    /// The reply that the next item of the model adds to.
+    open_reply: Option<usize>,
+    /// The latest reply of this turn.
+    last_reply: Option<usize>,
+    running_sum: Option<Tokens>,
+    is_recent_version: bool,
+    /// Whether this turn's counts come before their replies, as in old versions.
+    counts_first: bool,
+    next_usage: Option<Usage>,
+}
+
+pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
+    let mut reader = Reader::default();
+    lines.read(&["response_item", "compacted"], |record| {
+        if let Some(record) = record {
+            reader.record(record);
+        }
+    });
+    reader.tree
+}
+
+impl<'a> Reader<'a> {
+    fn record(&mut self, Record { kind, payload }: Record<'a>) {
+        match (&*kind, &*payload.kind) {
+            ("session_meta", _) => self.session(&payload),
+            ("turn_context", _) if !payload.model.is_empty() => self.tree.next_model = Some(payload.model.0),
+            ("response_item", _) => self.item(payload),
+            ("compacted", _) => self.compacted(payload),
+            ("event_msg", "token_count") => self.count(&payload.info.unwrap_or_default()),
+            ("event_msg", "turn_aborted") => {
+                if let Some(reply) = self.open_reply.and_then(|index| self.tree.get_mut(index)) {
+                    reply.aborted = true;
+                }
+                self.open_reply = None;
+            }
+            ("event_msg", "thread_rolled_back") => {
+                self.tree.undo(payload.num_turns.unwrap_or(0));
+                self.start_turn();
+            }
+            _ => {}
+        }
+    }
+
+    fn session(&mut self, meta: &Payload<'a>) {
+        let mut numbers = meta.cli_version.split('.').map(|number| number.parse().unwrap_or(0));
+        self.is_recent_version = (numbers.next(), numbers.next()) >= (Some(0), Some(COUNTS_AFTER_REPLY));
+        let block = shaped::<Block<'a>>(meta.base_instructions).map(|block| block.text);
+        if let Some(instructions) = block.or_else(|| shaped(meta.base_instructions)) {
+            self.tree.system = instructions.0;
+        }
+    }
+
+    fn start_turn(&mut self) {
+        (self.open_reply, self.last_reply, self.next_usage, self.counts_first) = (None, None, None, false);
+    }
+
+    fn item(&mut self, item: Payload<'a>) {
+        match (&*item.kind, &*item.role) {
+            ("message", "assistant") => self.add_to_reply(item.content.into_parts(part)),
+            ("message", "user") => {
+                self.tree.push_user(item.content.into_parts(part));
+                self.start_turn();
+            }
+            ("message", _) => self.context(Role::System, item.content.into_parts(part)),
+            ("agent_message", _) => self.context(Role::Injected, item.content.into_parts(part)),
+            ("compaction" | "compaction_summary", _) => {
+                self.context(Role::Injected, vec![Part::opaque(item.kind.0)])
+            }
+            ("reasoning", _) => {
+                let binding = if item.encrypted_content.is_some() { Binding::Next } else { Binding::Free };
+                let pieces = [item.summary, item.content].map(|content| content.into_parts(part));
+                let thoughts = Message::new(Role::Assistant, pieces.into_iter().flatten());
+                self.add_to_reply([Part::reasoning(
+                    thoughts.texts().collect::<Vec<_>>().join("\n\n"),
+                    binding,
+                )]);
+            }
+            ("function_call" | "custom_tool_call" | "local_shell_call" | "tool_search_call", _) => {
+                let name = if item.name.is_empty() {
+                    item.kind.trim_end_matches("_call").to_owned().into()
+                } else {
+                    item.name.0
+                };
+                let arguments = text_or_json(item.arguments.or(item.input).or(item.action));
+                self.add_to_reply([Part::tool_call(item.call_id.0, name, arguments)]);
+            }
+            (kind, _) if kind.ends_with("_output") => {
+                self.tree.push_result(item.call_id.0, output(item.output, item.tools), false);
+                self.open_reply = None;
+            }
+            (kind, _) if kind.ends_with("_call") => self.add_to_reply([Part::opaque(item.kind.0)]),
+            _ => {}
+        }
+    }
+
+    fn context(&mut self, role: Role, parts: Vec<Part<'a>>) {
+        self.tree.push_parts(role, parts);
+        self.open_reply = None;
+    }
+
+    fn add_to_reply(&mut self, parts: impl IntoIterator<Item = Part<'a>>) {
+        if let Some(reply) = self.open_reply.and_then(|index| self.tree.get_mut(index)) {
+            reply.parts.extend(parts);
+            return;
+        }
+        let (usage, model) = (self.next_usage.take(), self.tree.next_model.clone());
+        self.open_reply =
+            Some(self.tree.push(Message { usage, model, ..Message::new(Role::Assistant, parts) }));
+        self.last_reply = self.open_reply;
+    }
+
+    fn count(&mut self, counts: &Counts) {
+        let Some(last) = counts.last_token_usage.filter(|last| last.input_tokens > 0) else { return };
+        let sum = counts.total_token_usage.or(Some(last));
+        if std::mem::replace(&mut self.running_sum, sum) == sum {
+            return;
+        }
+        let usage = Usage::new(last.input_tokens, last.output_tokens)
+            .with_cached(last.cached_input_tokens)
+            .with_reasoning(last.reasoning_output_tokens);
+        self.open_reply = None;
+        self.counts_first |= self.last_reply.is_none() && !self.is_recent_version;
+        if self.counts_first {
+            self.next_usage = Some(usage);
+        } else if let Some(reply) = self.last_reply.and_then(|index| self.tree.get_mut(index)) {
+            reply.usage.get_or_insert(usage);
+        }
+    }
+
+    fn compacted(&mut self, payload: Payload<'a>) {
+        let summary: Cow<'a, str> = shaped::<Text<'a>>(payload.message).unwrap_or_default().0;
+        match payload.replacement_history {
+            Some(items) => {
+                self.start_turn();
+                self.tree.branch(None);
+                // A readable summary is also the last of the items. It moves to the front, where a checkpoint stands.
+                let is_summary = |item: &Payload<'_>| matches!(&item.content, Content::Blocks(blocks) if blocks.iter().any(|block| block.text.ends_with(&*summary)));
+                let repeat = items.iter().rposition(|item| !summary.is_empty() && is_summary(item));
+                if !summary.is_empty() {
+                    self.tree.push_summary(vec![Part::text(summary)], Kept::Nothing);
+                }
+                items
+                    .into_iter()
+                    .enumerate()
+                    .filter(|(at, _)| Some(*at) != repeat)
+                    .for_each(|(_, item)| self.item(item));
+            }
+            None => self.tree.push_summary(vec![Part::text(summary)], Kept::UserMessages),
+        }
+        self.start_turn();
+    }
+}
+
+fn output<'a>(output: Option<&'a RawValue>, tools: Option<&'a RawValue>) -> Vec<Part<'a>> {
+    match shaped::<Content<'a, Block<'a>>>(output) {
+        Some(content) => content.into_parts(part),
+        None => Vec::from_iter(output.or(tools).map(|raw| Part::text(text_or_json(Some(raw))))),
+    }
+}
+
+fn part(block: Block<'_>) -> Option<Part<'_>> {
+    match &*block.kind {
+        "input_image" => Some(media::from_url(&block.image_url)),
+        kind if kind.ends_with("text") => text_part(block.text.0),
+        _ => Some(Part::opaque(block.kind.0)),
+    }
+}

@@ -1,0 +1,84 @@
+//! The formats that a file can have.
+
+use std::fmt;
+
+use serde_json::Value;
+
+use crate::logs::pending::{anthropic, gemini, openai_chat, openai_responses};
+use crate::{Error, Patch, View};
+
+/// The format of a [`Log`](crate::Log).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Format {
+    /// OpenAI Chat Completions messages.
+    OpenAiChat,
+    /// OpenAI Responses items.
+    OpenAiResponses,
+    /// Anthropic Messages.
+    Anthropic,
+    /// Gemini contents.
+    Gemini,
+    /// A Pi or OpenClaw session.
+    Pi,
+    /// A Claude Code session.
+    ClaudeCode,
+    /// A Codex rollout.
+    Codex,
+    /// An OpenCode export.
+    OpenCode,
+    /// A Gemini CLI chat.
+    GeminiCli,
+}
+
+impl Format {
+    /// Where a request body keeps its list.
+    pub(super) fn list_key(self) -> &'static str {
+        match self {
+            Self::OpenAiResponses => "input",
+            Self::Gemini => "contents",
+            _ => "messages",
+        }
+    }
+
+    pub(super) fn take_list(self, mut body: Value) -> Vec<Value> {
+        match body.get_mut(self.list_key()).map(Value::take).unwrap_or(body) {
+            Value::Array(list) => list,
+            _ => Vec::new(),
+        }
+    }
+
+    pub(super) fn view(self, body: &Value) -> Result<View<'_>, Error> {
+        match self {
+            Self::OpenAiResponses => openai_responses::view(body),
+            Self::Anthropic => anthropic::view(body),
+            Self::Gemini => gemini::view(body),
+            _ => openai_chat::view(body),
+        }
+    }
+
+    pub(super) fn apply(self, body: &mut Value, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
+        match self {
+            Self::OpenAiResponses => openai_responses::apply(body, patch),
+            Self::Anthropic => anthropic::apply(body, patch),
+            Self::Gemini => gemini::apply(body, patch),
+            _ => openai_chat::apply(body, patch),
+        }
+    }
+}
+
+impl fmt::Display for Format {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::OpenAiChat => "Chat Completions",
+            Self::OpenAiResponses => "OpenAI Responses",
+            Self::Anthropic => "Anthropic Messages",
+            Self::Gemini => "Gemini contents",
+            Self::Pi => "Pi",
+            Self::ClaudeCode => "Claude Code",
+            Self::Codex => "Codex",
+            Self::OpenCode => "OpenCode",
+            Self::GeminiCli => "Gemini CLI",
+        })
+    }
+}

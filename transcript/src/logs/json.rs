@@ -1,0 +1,126 @@
+//! The JSON shapes that several logs share, borrowed from the file where no escape forces a copy.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::marker::PhantomData;
+
+use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::tree::text_part;
+use crate::Part;
+
+/// A string; empty for `null`. Half of a surrogate pair, which JavaScript leaves when it cuts a text, is replaced.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub(super) struct Text<'a>(pub(super) Cow<'a, str>);
+
+impl std::ops::Deref for Text<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match Content::<serde::de::IgnoredAny>::deserialize(deserializer)? {
+            Content::Text(text) => Ok(Self(text)),
+            Content::Blocks(_) => Err(serde::de::Error::custom("expected a string, found a list")),
+        }
+    }
+}
+
+/// A string or a list of blocks.
+#[derive(Debug)]
+pub(super) enum Content<'a, B> {
+    Text(Cow<'a, str>),
+    Blocks(Vec<B>),
+}
+
+impl<'a, B> Content<'a, B> {
+    /// The text as one part, or what `part` makes of each block.
+    pub(super) fn into_parts(self, part: impl FnMut(B) -> Option<Part<'a>>) -> Vec<Part<'a>> {
+        match self {
+            Self::Text(text) => Vec::from_iter(text_part(text)),
+            Self::Blocks(blocks) => {
+                // Collecting in place would keep the blocks' larger allocation alive.
+                let mut parts = Vec::with_capacity(blocks.len());
+                parts.extend(blocks.into_iter().filter_map(part));
+                parts
+            }
+        }
+    }
+}
+
+impl<B> Default for Content<'_, B> {
+    fn default() -> Self {
+        Self::Text(Cow::Borrowed(""))
+    }
+}
+
+impl<'de: 'a, 'a, B: Deserialize<'de>> Deserialize<'de> for Content<'a, B> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_option(ContentVisitor(PhantomData))
+    }
+}
+
+struct ContentVisitor<B>(PhantomData<B>);
+
+impl<'de, B: Deserialize<'de>> Visitor<'de> for ContentVisitor<B> {
+    type Value = Content<'de, B>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a string or a list")
+    }
+
+    fn visit_none<E>(self) -> Result<Self::Value, E> {
+        Ok(Content::default())
+    }
+
+    // Asked for bytes, serde_json takes a string or a list, and lets a lone surrogate through.
+    fn visit_some<D: Deserializer<'de>>(self, deserializer: D) -> Result<Self::Value, D::Error> {
+        deserializer.deserialize_bytes(self)
+    }
+
+    fn visit_borrowed_bytes<E>(self, bytes: &'de [u8]) -> Result<Self::Value, E> {
+        Ok(Content::Text(decode(bytes)))
+    }
+
+    fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Self::Value, E> {
+        Ok(Content::Text(decode(bytes).into_owned().into()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<Self::Value, A::Error> {
+        let mut blocks = Vec::with_capacity(1);
+        while let Some(block) = list.next_element()? {
+            blocks.push(block);
+        }
+        Ok(Content::Blocks(blocks))
+    }
+}
+
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+/// Reads a field whose shape varies, if it has the shape that `T` asks for.
+pub(super) fn shaped<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
+    serde_json::from_str(raw?.get()).ok()
+}
+
+/// A string's text, or any other value as JSON without the file's indentation and optional escapes.
+pub(super) fn text_or_json(raw: Option<&RawValue>) -> Cow<'_, str> {
+    let json = raw.map_or("{}", RawValue::get);
+    if json.starts_with('"') {
+        return shaped::<Text<'_>>(raw).unwrap_or_default().0;
+    }
+    let is_spaced = json.split_once(':').is_some_and(|(_, value)| value.starts_with(' '));
+    if (is_spaced || json.contains('\n') || json.contains("\\u"))
+        && let Some(value) = shaped::<Value>(raw)
+    {
+        return value.to_string().into();
+    }
+    json.into()
+}

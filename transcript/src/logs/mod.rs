@@ -1,0 +1,167 @@
+//! Reads a provider's message list or an agent's log, whichever the text is.
+
+mod claude_code;
+mod codex;
+mod format;
+mod gemini_cli;
+mod json;
+mod lines;
+mod opencode;
+mod pending;
+mod pi;
+mod recognise;
+mod source;
+mod tree;
+
+use serde_json::Value;
+
+pub use self::format::Format;
+use self::source::Source;
+use crate::logs::pending::openai_chat;
+use crate::{Error, Patch, View};
+
+/// A file that holds a conversation: a provider's message list, bare or in a request body, or an agent's log.
+///
+/// ```
+/// use smart_compaction_transcript::{Format, Log};
+///
+/// let log = Log::read(r#"{"type":"message","message":{"role":"user","content":"Fix the build."}}"#)?;
+/// assert_eq!(log.format(), Format::Pi);
+/// assert_eq!(log.view().messages()[0].typed().next(), Some("Fix the build."));
+/// # Ok::<(), smart_compaction_transcript::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct Log<'a> {
+    format: Format,
+    source: Source<'a>,
+    warnings: Vec<String>,
+}
+
+/// One context that the agent had: the messages up to a compaction, a clearing, a rewind or the end of the file.
+#[derive(Clone, Debug)]
+pub struct Round<'a> {
+    view: View<'a>,
+    indices: Vec<usize>,
+    first_new: usize,
+}
+
+impl<'a> Log<'a> {
+    /// The size of the largest text that is read: 1 GiB.
+    pub const MAX_BYTES: usize = 1 << 30;
+
+    /// Recognises the format by its content, and reads it.
+    ///
+    /// A byte order mark, CRLF, blank lines and a banner above the JSON make no difference. A line of a log
+    /// that cannot be read is left out and named in [`warnings`](Self::warnings).
+    ///
+    /// # Errors
+    ///
+    /// When the text is not JSON of a known format, holds no message, is over [`MAX_BYTES`](Self::MAX_BYTES),
+    /// or nests what is read deeper than 128 levels.
+    pub fn read(text: &'a str) -> Result<Self, Error> {
+        if text.len() > Self::MAX_BYTES {
+            return Err(Error::TooLarge { max_bytes: Self::MAX_BYTES });
+        }
+        let (format, source, warnings) = source::read(text)?;
+        let is_empty = match &source {
+            Source::Body(body) => format.view(body)?.messages().is_empty(),
+            Source::Tree(tree) => tree.len() == 0,
+        };
+        if is_empty {
+            return Err(Error::Empty { warning: warnings.into_iter().next() });
+        }
+        Ok(Self { format, source, warnings })
+    }
+
+    /// The format that was recognised.
+    pub fn format(&self) -> Format {
+        self.format
+    }
+
+    /// The lines that were left out, each with its number and the cause.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// The request as the agent would send it next: its last summary, if any, and what follows.
+    pub fn view(&self) -> View<'_> {
+        let Source::Tree(tree) = &self.source else { return self.whole() };
+        let mut view = tree.current().map(|end| tree.context(end).0).unwrap_or_default();
+        view.model = tree.next_model.as_deref().map(Into::into);
+        view
+    }
+
+    /// Every message of the main conversation, with earlier rounds and abandoned branches, in the file's order.
+    pub fn whole(&self) -> View<'_> {
+        match &self.source {
+            // `read` has made this view once already.
+            Source::Body(body) => self.format.view(body).unwrap_or_default(),
+            Source::Tree(tree) => tree.whole(),
+        }
+    }
+
+    /// Each context that the agent had, oldest first.
+    pub fn rounds(&self) -> impl Iterator<Item = Round<'_>> {
+        let (list, tree) = match &self.source {
+            Source::Body(_) => (Some(self.whole()), None),
+            Source::Tree(tree) => (None, Some(tree)),
+        };
+        let list = list.map(|view| {
+            let indices = Vec::from_iter(0..view.messages().len());
+            (view, indices)
+        });
+        let contexts = tree.into_iter().flat_map(|tree| tree.ends().into_iter().map(|end| tree.context(end)));
+        let mut unseen = 0;
+        list.into_iter().chain(contexts).map(move |(view, indices)| {
+            let first_new = indices.iter().rposition(|&index| index < unseen).map_or(0, |last| last + 1);
+            unseen = indices.iter().map(|index| index + 1).fold(unseen, usize::max);
+            Round { view, indices, first_new }
+        })
+    }
+
+    /// The list of [`view`](Self::view): a provider's own messages, or a log's as Chat Completions.
+    pub fn history(&self) -> Vec<Value> {
+        match &self.source {
+            Source::Body(body) => self.format.take_list(body.clone()),
+            Source::Tree(_) => openai_chat::write(&self.view()),
+        }
+    }
+
+    /// The [`history`](Self::history) after a compaction of [`view`](Self::view).
+    ///
+    /// # Errors
+    ///
+    /// When the compaction was made from another history.
+    pub fn history_after(&self, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
+        match &self.source {
+            Source::Body(body) => {
+                let mut body = body.clone();
+                self.format.apply(&mut body, patch)?;
+                Ok(self.format.take_list(body))
+            }
+            Source::Tree(_) => Ok(openai_chat::write(&self.view().project(patch)?)),
+        }
+    }
+}
+
+impl<'a> Round<'a> {
+    /// The context at its longest. Kept messages have lost the usage that was reported before they were kept.
+    pub fn view(&self) -> &View<'a> {
+        &self.view
+    }
+
+    /// The context, to [`truncate`](View::truncate) to what an earlier request held.
+    pub fn into_view(self) -> View<'a> {
+        self.view
+    }
+
+    /// For each message of the view, its index in [`Log::whole`].
+    pub fn indices(&self) -> &[usize] {
+        &self.indices
+    }
+
+    /// The position in the view from which on no earlier round had the messages.
+    pub fn first_new(&self) -> usize {
+        self.first_new
+    }
+}

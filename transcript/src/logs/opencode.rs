@@ -1,0 +1,240 @@
+//! OpenCode's session exports.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use smart_compaction_overflow::Usage;
+
+use super::json::{Text, shaped, text_or_json};
+use super::pending::media;
+use super::tree::{Kept, Tree, reply, text_part};
+use crate::{Binding, Part, Role};
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Export<'a> {
+    info: Session<'a>,
+    messages: Vec<Entry<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Session<'a> {
+    revert: Option<Revert<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Revert<'a> {
+    #[serde(rename = "messageID")]
+    message_id: Text<'a>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound(deserialize = "'de: 'a"))]
+struct Entry<'a> {
+    info: Info<'a>,
+    parts: Vec<Piece<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Info<'a> {
+    id: Text<'a>,
+    role: Text<'a>,
+    #[serde(rename = "modelID")]
+    model_id: Text<'a>,
+    /// `true` on a summary; the turn's diffs on a user message.
+    summary: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+    tokens: Option<Tokens>,
+    time: Option<Times>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Piece<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    text: Text<'a>,
+    synthetic: Option<bool>,
+    ignored: Option<bool>,
+    mime: Text<'a>,
+    url: Text<'a>,
+    prompt: Text<'a>,
+    tail_start_id: Text<'a>,
+    tool: Text<'a>,
+    #[serde(rename = "callID")]
+    call_id: Text<'a>,
+    state: Option<Box<State<'a>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct State<'a> {
+    status: Text<'a>,
+    input: Option<&'a RawValue>,
+    output: Text<'a>,
+    error: Text<'a>,
+    metadata: Option<Metadata<'a>>,
+    attachments: Option<Vec<Piece<'a>>>,
+    time: Option<Times>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Metadata<'a> {
+    exit: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Times {
+    created: Option<u64>,
+    compacted: Option<u64>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Tokens {
+    total: Option<u64>,
+    input: u64,
+    output: u64,
+    reasoning: u64,
+    cache: Cache,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Cache {
+    read: u64,
+    write: u64,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    tree: Tree<'a>,
+    /// For each of the export's messages: its first message here, and the one before that.
+    places: HashMap<Text<'a>, (usize, Option<usize>)>,
+    kept_from: Option<usize>,
+    /// Results that were pruned later on, soonest first.
+    pruned: BinaryHeap<Reverse<(u64, usize)>>,
+}
+
+/// Reads an export, or the bare list of its messages.
+pub(super) fn read(json: &str) -> serde_json::Result<Tree<'_>> {
+    let export = match json.starts_with('[') {
+        true => Export { messages: serde_json::from_str(json)?, ..Export::default() },
+        false => serde_json::from_str(json)?,
+    };
+    let mut reader = Reader::default();
+    for Entry { info, parts } in export.messages {
+        reader.prune(info.time.as_ref().and_then(|time| time.created).unwrap_or(0));
+        reader.places.insert(info.id.clone(), (reader.tree.len(), reader.tree.head()));
+        if &*info.role == "user" { reader.user(parts) } else { reader.assistant(info, parts) }
+    }
+    reader.prune(u64::MAX);
+    if let Some(&(_, head)) = export.info.revert.and_then(|revert| reader.places.get(&revert.message_id)) {
+        reader.tree.branch(head);
+    }
+    Ok(reader.tree)
+}
+
+impl<'a> Reader<'a> {
+    fn prune(&mut self, now: u64) {
+        self.tree.clear(std::iter::from_fn(|| {
+            let Reverse((_, index)) = *self.pruned.peek().filter(|Reverse((time, _))| *time <= now)?;
+            self.pruned.pop();
+            Some(index)
+        }));
+    }
+
+    fn user(&mut self, pieces: Vec<Piece<'a>>) {
+        let (mut typed, mut injected) = (Vec::new(), Vec::new());
+        for piece in pieces.into_iter().filter(|piece| piece.ignored != Some(true)) {
+            match &*piece.kind {
+                "text" if piece.synthetic == Some(true) => injected.extend(text_part(piece.text.0)),
+                "text" => typed.extend(text_part(piece.text.0)),
+                "subtask" => typed.extend(text_part(piece.prompt.0)),
+                "file" => typed.extend(attachment(piece)),
+                "compaction" if !piece.tail_start_id.is_empty() => {
+                    self.kept_from = self.places.get(&piece.tail_start_id).map(|&(first, _)| first);
+                }
+                _ => {}
+            }
+        }
+        self.tree.push_user(typed);
+        self.tree.push_parts(Role::Injected, injected);
+    }
+
+    fn assistant(&mut self, info: Info<'a>, pieces: Vec<Piece<'a>>) {
+        let (mut parts, mut calls) = (Vec::new(), Vec::new());
+        for piece in pieces {
+            match (&*piece.kind, piece.state) {
+                ("text", _) => parts.extend(text_part(piece.text.0)),
+                ("reasoning", _) => parts.push(Part::reasoning(piece.text.0, Binding::Free)),
+                ("tool", Some(state)) => {
+                    parts.push(Part::tool_call(
+                        piece.call_id.0.clone(),
+                        piece.tool.0,
+                        text_or_json(state.input),
+                    ));
+                    calls.push((piece.call_id, state));
+                }
+                _ => {}
+            }
+        }
+        if info.summary.is_some_and(|summary| summary.get() == "true") {
+            // Its usage is that of the summarising request. One that failed changes nothing.
+            parts.retain(|part| matches!(part, Part::Text { .. }));
+            let kept = self.kept_from.take().map_or(Kept::Nothing, Kept::From);
+            if info.error.is_none() && !parts.is_empty() {
+                self.tree.push_summary(parts, kept);
+            }
+            return;
+        }
+        let reply =
+            reply(parts, info.tokens.unwrap_or_default().usage(), info.model_id.0, info.error.is_some());
+        if !reply.parts.is_empty() || reply.usage.is_some() {
+            self.tree.push(reply);
+        }
+        for (id, state) in calls {
+            self.result(id, *state);
+        }
+    }
+
+    fn result(&mut self, id: Text<'a>, state: State<'a>) {
+        // A command that fails is still `completed`.
+        let exit: Option<i64> = state.metadata.and_then(|metadata| shaped(metadata.exit));
+        let (text, is_error) = match &*state.status {
+            "completed" => (state.output, exit.is_some_and(|code| code != 0)),
+            "error" => (state.error, true),
+            _ => return,
+        };
+        let media = state.attachments.into_iter().flatten().filter_map(attachment);
+        let index =
+            self.tree.push_result(id.0, text_part(text.0).into_iter().chain(media).collect(), is_error);
+        self.pruned.extend(state.time.and_then(|time| time.compacted).map(|time| Reverse((time, index))));
+    }
+}
+
+impl Tokens {
+    fn usage(&self) -> Usage {
+        let prompt = self.input.saturating_add(self.cache.read).saturating_add(self.cache.write);
+        // Versions differ on whether `output` includes the reasoning; the total tells.
+        let is_inside = self
+            .total
+            .map_or(self.reasoning <= self.output, |total| total <= prompt.saturating_add(self.output));
+        let output = if is_inside { self.output } else { self.output.saturating_add(self.reasoning) };
+        Usage::new(prompt, output).with_reasoning(self.reasoning).with_cached(self.cache.read)
+    }
+}
+
+/// A text file or a folder is no media: its content follows as synthetic text.
+fn attachment(file: Piece<'_>) -> Option<Part<'_>> {
+    let is_text = matches!(&*file.mime, "text/plain" | "application/x-directory");
+    (!is_text)
+        .then(|| Part::media(file.mime.0, file.url.split_once(',').and_then(|(_, data)| media::pixels(data))))
+}

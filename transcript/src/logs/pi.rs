@@ -1,0 +1,187 @@
+//! Pi's session files, in the old linear form and as a tree of entries.
+
+use std::collections::HashMap;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use smart_compaction_overflow::Usage;
+
+use super::json::{Content, Text, text_or_json};
+use super::lines::Lines;
+use super::pending::media;
+use super::tree::{Kept, Tree, reply, text_part};
+use crate::{Binding, Part, Role};
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Entry<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    id: Text<'a>,
+    parent_id: Text<'a>,
+    message: Option<Body<'a>>,
+    content: Content<'a, Block<'a>>,
+    summary: Text<'a>,
+    first_kept_entry_id: Text<'a>,
+    first_kept_entry_index: Option<usize>,
+    model_id: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Body<'a> {
+    role: Text<'a>,
+    content: Content<'a, Block<'a>>,
+    api: Text<'a>,
+    model: Text<'a>,
+    usage: Option<Tokens>,
+    stop_reason: Text<'a>,
+    tool_call_id: Text<'a>,
+    is_error: Option<bool>,
+    command: Text<'a>,
+    output: Text<'a>,
+    exit_code: Option<i64>,
+    exclude_from_context: Option<bool>,
+    summary: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
+struct Block<'a> {
+    #[serde(rename = "type")]
+    kind: Text<'a>,
+    text: Text<'a>,
+    thinking: Text<'a>,
+    thinking_signature: Text<'a>,
+    id: Text<'a>,
+    name: Text<'a>,
+    arguments: Option<&'a RawValue>,
+    mime_type: Text<'a>,
+    data: Text<'a>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Tokens {
+    input: Option<u64>,
+    output: Option<u64>,
+    cache_read: Option<u64>,
+    cache_write: Option<u64>,
+}
+
+/// Where an entry stands among the messages.
+#[derive(Clone, Copy)]
+struct Place {
+    first_message: usize,
+    head: Option<usize>,
+}
+
+#[derive(Default)]
+struct Reader<'a> {
+    tree: Tree<'a>,
+    by_id: HashMap<Text<'a>, Place>,
+    /// The first message of each line, for the old form, whose entries have no ids.
+    by_position: Vec<usize>,
+    /// Whether this session's entries name their parents, so that one without a parent is a new root.
+    is_linked: bool,
+}
+
+pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
+    let mut reader = Reader::default();
+    lines.read(&["message", "compaction", "custom_message", "branch_summary"], |entry| {
+        reader.by_position.push(reader.tree.len());
+        if let Some(entry) = entry {
+            reader.entry(entry);
+        }
+    });
+    reader.tree
+}
+
+impl<'a> Reader<'a> {
+    fn entry(&mut self, entry: Entry<'a>) {
+        if &*entry.kind == "session" {
+            self.is_linked = false;
+            return;
+        }
+        if let Some(parent) = self.by_id.get(&entry.parent_id) {
+            self.tree.branch(parent.head);
+            self.is_linked = true;
+        } else if self.is_linked && entry.parent_id.is_empty() && !entry.id.is_empty() {
+            self.tree.branch(None);
+        }
+        let first_message = self.tree.len();
+        match &*entry.kind {
+            "message" => self.message(entry.message.unwrap_or_default()),
+            "custom_message" => self.tree.push_parts(Role::Injected, parts(entry.content, Binding::Free)),
+            "branch_summary" => {
+                self.tree.push_parts(Role::Injected, Vec::from_iter(text_part(entry.summary.0)))
+            }
+            "model_change" => self.tree.next_model = Some(entry.model_id.0).filter(|model| !model.is_empty()),
+            "compaction" => {
+                let by_id = self.by_id.get(&entry.first_kept_entry_id).map(|place| place.first_message);
+                let first = by_id.or_else(|| self.by_position.get(entry.first_kept_entry_index?).copied());
+                self.tree
+                    .push_summary(vec![Part::text(entry.summary.0)], first.map_or(Kept::Nothing, Kept::From));
+            }
+            _ => {}
+        }
+        if !entry.id.is_empty() {
+            self.by_id.insert(entry.id, Place { first_message, head: self.tree.head() });
+        }
+    }
+
+    fn message(&mut self, body: Body<'a>) {
+        let is_anthropic = body.api.contains("anthropic") || body.model.contains("claude");
+        let parts = parts(body.content, if is_anthropic { Binding::Prefix } else { Binding::Next });
+        match &*body.role {
+            "user" => self.tree.push_user(parts),
+            "assistant" => {
+                let aborted = matches!(&*body.stop_reason, "aborted" | "error");
+                let reply = reply(parts, body.usage.unwrap_or_default().usage(), body.model.0, aborted);
+                if reply.usage.is_some() {
+                    self.tree.next_model = None;
+                }
+                if !reply.parts.is_empty() || reply.usage.is_some() {
+                    self.tree.push(reply);
+                }
+            }
+            "toolResult" => {
+                self.tree.push_result(body.tool_call_id.0, parts, body.is_error == Some(true));
+            }
+            "bashExecution" if body.exclude_from_context == Some(true) => {}
+            "bashExecution" => {
+                let exit = body.exit_code.filter(|&code| code != 0).map(|code| format!("\nExit code {code}"));
+                let text = format!("Ran `{}`\n{}{}", &*body.command, &*body.output, exit.unwrap_or_default());
+                self.tree.push_parts(Role::Injected, vec![Part::text(text)]);
+            }
+            "compactionSummary" => self.tree.push_summary(vec![Part::text(body.summary.0)], Kept::Nothing),
+            _ => self
+                .tree
+                .push_parts(Role::Injected, parts.into_iter().chain(text_part(body.summary.0)).collect()),
+        }
+    }
+}
+
+impl Tokens {
+    fn usage(&self) -> Usage {
+        let prompt = [self.input, self.cache_read, self.cache_write]
+            .into_iter()
+            .flatten()
+            .fold(0, u64::saturating_add);
+        Usage::new(prompt, self.output.unwrap_or(0)).with_cached(self.cache_read.unwrap_or(0))
+    }
+}
+
+fn parts<'a>(content: Content<'a, Block<'a>>, signed: Binding) -> Vec<Part<'a>> {
+    let part = |block: Block<'a>| match &*block.kind {
+        "text" => text_part(block.text.0),
+        "thinking" if block.thinking_signature.is_empty() => {
+            Some(Part::reasoning(block.thinking.0, Binding::Free))
+        }
+        "thinking" => Some(Part::reasoning(block.thinking.0, signed)),
+        "toolCall" => Some(Part::tool_call(block.id.0, block.name.0, text_or_json(block.arguments))),
+        "image" => Some(Part::media(block.mime_type.0, media::pixels(&block.data))),
+        _ => Some(Part::opaque(block.kind.0)),
+    };
+    content.into_parts(part)
+}

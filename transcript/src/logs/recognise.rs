@@ -1,0 +1,127 @@
+//! Tells the formats apart by their content.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::Format;
+use super::json::{Text, shaped};
+
+/// The keys under which files hold a request body.
+const WRAPPERS: [&str; 4] = ["request", "body", "params", "kwargs"];
+
+/// The keys under which bodies and saved runs hold their list.
+const LISTS: [&str; 6] = ["messages", "contents", "input", "history", "data", "items"];
+
+/// The top level of an object, with its values unread.
+pub(super) type Keys<'a> = BTreeMap<std::borrow::Cow<'a, str>, &'a RawValue>;
+
+/// The offset of the first line that opens JSON. Tools print banners, such as `[info] exporting`, above it.
+pub(super) fn start(text: &str) -> Option<usize> {
+    let mut offset = 0;
+    for line in text.split_inclusive('\n') {
+        let at = offset + line.len() - line.trim_start_matches(['\u{feff}', ' ', '\t']).len();
+        let opens_list = || {
+            text[at..].strip_prefix('[').is_some_and(|rest| rest.trim_start().starts_with(['{', '[', ']']))
+        };
+        if text[at..].starts_with('{') || opens_list() {
+            return Some(at);
+        }
+        offset += line.len();
+    }
+    None
+}
+
+/// The log that a record can only belong to.
+pub(super) fn log_of(record: &Keys<'_>) -> Option<Format> {
+    let has = |key: &str| record.contains_key(key);
+    let kind: Text<'_> = shaped(record.get("type").copied()).unwrap_or_default();
+    match &*kind {
+        "session_meta" | "response_item" | "event_msg" | "turn_context" | "compacted" if has("payload") => {
+            Some(Format::Codex)
+        }
+        "user" | "assistant" if has("message") => Some(Format::ClaudeCode),
+        "message" if has("message") => Some(Format::Pi),
+        "session" if has("cwd") => Some(Format::Pi),
+        "user" | "gemini" if has("content") && !has("role") => Some(Format::GeminiCli),
+        "" if has("sessionId") && has("projectHash") => Some(Format::GeminiCli),
+        "" if has("info") && has("parts") => Some(Format::OpenCode),
+        _ => None,
+    }
+}
+
+/// The log that a list's first record belongs to.
+pub(super) fn log_of_list(list: &str) -> Option<Format> {
+    let records = list.strip_prefix('[')?;
+    log_of(&serde_json::Deserializer::from_str(records).into_iter().next()?.ok()?)
+}
+
+/// Whether a record is one item of a provider's list.
+pub(super) fn is_item(value: &Value) -> bool {
+    value.get("role").is_some() || value.get("parts").is_some() || is_responses_item(value)
+}
+
+/// Finds the list in a saved request or run, and returns a body in the shape that its provider takes.
+pub(super) fn provider_body(mut value: Value) -> Option<(Format, Value)> {
+    let list_key = |value: &Value| LISTS.into_iter().find(|&key| value[key].is_array());
+    while !value.is_array() && list_key(&value).is_none() {
+        let wrapper = WRAPPERS.into_iter().find(|&key| value[key].is_object() || value[key].is_array())?;
+        value = value.get_mut(wrapper)?.take();
+    }
+    let found = list_key(&value);
+    let list = found.map_or(&value, |key| &value[key]).as_array()?;
+    if !list.is_empty() && !list.iter().any(is_item) {
+        return None;
+    }
+    let format = provider_of(&value, list, found);
+    if let (Some(body), Some(found)) = (value.as_object_mut(), found) {
+        let system = match format {
+            Format::Anthropic => Some("system"),
+            Format::OpenAiResponses => Some("instructions"),
+            _ => None,
+        };
+        for (from, to) in [(found, Some(format.list_key())), ("system_prompt", system)] {
+            if let Some(to) = to.filter(|&to| to != from && (from == found || !body.contains_key(to)))
+                && let Some(moved) = body.remove(from)
+            {
+                body.insert(to.into(), moved);
+            }
+        }
+    }
+    Some((format, value))
+}
+
+/// Plain text under `user` and `assistant` suits three providers, and counts as Chat Completions.
+fn provider_of(body: &Value, list: &[Value], key: Option<&str>) -> Format {
+    let has_block = |kinds: &[&str]| {
+        let mut blocks = list.iter().filter_map(|message| message["content"].as_array()).flatten();
+        blocks.any(|block| block["type"].as_str().is_some_and(|kind| kinds.contains(&kind)))
+    };
+    let is_chat = |message: &Value| message["role"] == "tool" || message["tool_calls"].is_array();
+    if key == Some("contents") || list.iter().any(|item| item["parts"].is_array()) {
+        Format::Gemini
+    } else if list.iter().any(is_chat) {
+        Format::OpenAiChat
+    } else if has_block(&["tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document"]) {
+        Format::Anthropic
+    } else if key == Some("input")
+        || has_block(&["input_text", "output_text"])
+        || list.iter().any(is_responses_item)
+    {
+        Format::OpenAiResponses
+    } else if !body["system"].is_null()
+        || !body["system_prompt"].is_null()
+        || !body["tools"][0]["input_schema"].is_null()
+    {
+        Format::Anthropic
+    } else {
+        Format::OpenAiChat
+    }
+}
+
+fn is_responses_item(item: &Value) -> bool {
+    item["type"]
+        .as_str()
+        .is_some_and(|kind| kind == "reasoning" || kind.ends_with("_call") || kind.ends_with("_call_output"))
+}

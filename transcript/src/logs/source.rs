@@ -1,0 +1,121 @@
+//! Finds the JSON in a text, and hands it to the reader of its format.
+
+use serde_json::value::RawValue;
+use serde_json::{Deserializer, Value};
+
+use super::lines::{self, Lines};
+use super::recognise::{self, Keys};
+use super::tree::Tree;
+use super::{Format, claude_code, codex, gemini_cli, opencode, pi};
+use crate::Error;
+
+#[derive(Debug)]
+pub(super) enum Source<'a> {
+    /// A provider's list or request body, kept whole so that it can be written back.
+    Body(Value),
+    Tree(Box<Tree<'a>>),
+}
+
+/// The format, the messages and the warnings.
+type Read<'a> = (Format, Source<'a>, Vec<String>);
+
+/// The text from where its JSON starts.
+#[derive(Clone, Copy)]
+struct Json<'a> {
+    text: &'a str,
+    lines_above: usize,
+}
+
+pub(super) fn read(text: &str) -> Result<Read<'_>, Error> {
+    let Some(start) = recognise::start(text) else {
+        let content = text.trim_start_matches('\u{feff}');
+        if content.trim().is_empty() {
+            return Err(Error::Empty { warning: None });
+        }
+        let error = serde_json::from_str::<&RawValue>(content).err();
+        return Err(error.map_or(Error::UnknownFormat, |error| Json { text, lines_above: 0 }.error(&error)));
+    };
+    let (banner, text) = text.split_at(start);
+    let (format, source, mut warnings) = Json { text, lines_above: banner.matches('\n').count() }.read()?;
+    // What `tail -c` leaves of a record is no banner.
+    if let Some(line) = banner.lines().position(|line| line.contains("\":") || line.ends_with('}')) {
+        warnings.insert(0, format!("line {} is left out: it is not a whole record", line + 1));
+    }
+    Ok((format, source, warnings))
+}
+
+impl<'a> Json<'a> {
+    fn read(self) -> Result<Read<'a>, Error> {
+        if self.text.starts_with('[') {
+            return match recognise::log_of_list(self.text) {
+                Some(Format::OpenCode) => self.document(Format::OpenCode, opencode::read),
+                _ => self.provider(),
+            };
+        }
+        let mut values = Deserializer::from_str(self.text).into_iter::<Keys<'a>>();
+        let first = values.next().and_then(Result::ok).unwrap_or_default();
+        let is_alone = self.text[values.byte_offset()..].trim_start().is_empty();
+        let listed = first.get("messages").and_then(|list| recognise::log_of_list(list.get()));
+        match (is_alone, listed.or_else(|| recognise::log_of(&first))) {
+            (_, Some(Format::OpenCode)) => self.document(Format::OpenCode, opencode::read),
+            (true, Some(Format::GeminiCli)) if first.contains_key("messages") => {
+                self.document(Format::GeminiCli, gemini_cli::read_document)
+            }
+            (true, None) => self.provider(),
+            _ => self.records().map_or_else(|| self.provider(), Ok),
+        }
+    }
+
+    fn document(
+        self,
+        format: Format,
+        read: fn(&'a str) -> serde_json::Result<Tree<'a>>,
+    ) -> Result<Read<'a>, Error> {
+        let tree = read(self.text).map_err(|error| self.error(&error))?;
+        Ok((format, Source::Tree(Box::new(tree)), Vec::new()))
+    }
+
+    /// Reads the lines as the log that the first telling record belongs to.
+    fn records(self) -> Option<Read<'a>> {
+        let mut lines = Lines::new(self.text, self.lines_above + 1);
+        let format =
+            lines.numbered().find_map(|(_, line)| recognise::log_of(&serde_json::from_str(line).ok()?))?;
+        let tree = match format {
+            Format::Pi => pi::read(&mut lines),
+            Format::ClaudeCode => claude_code::read(&mut lines),
+            Format::Codex => codex::read(&mut lines),
+            Format::GeminiCli => gemini_cli::read_lines(&mut lines),
+            _ => return None,
+        };
+        Some((format, Source::Tree(Box::new(tree)), lines.into_warnings()))
+    }
+
+    /// Reads a list, a body, or a list that is written one item a line.
+    fn provider(self) -> Result<Read<'a>, Error> {
+        let mut values: Vec<Value> = Vec::new();
+        let mut warnings = Vec::new();
+        for value in Deserializer::from_str(self.text).into_iter() {
+            match value {
+                Ok(value) => values.push(value),
+                Err(error) if error.is_eof() && values.iter().any(recognise::is_item) => {
+                    warnings.push("the last line is left out: it is cut off".into());
+                }
+                Err(error) => return Err(self.error(&error)),
+            }
+        }
+        let value = match &mut values[..] {
+            [only] if !recognise::is_item(only) => only.take(),
+            _ => Value::Array(values),
+        };
+        let (format, body) = recognise::provider_body(value).ok_or(Error::UnknownFormat)?;
+        Ok((format, Source::Body(body), warnings))
+    }
+
+    fn error(self, error: &serde_json::Error) -> Error {
+        Error::Json {
+            line: self.lines_above + error.line(),
+            column: error.column(),
+            problem: lines::cause(error),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Every message of a log, linked so that each context that the agent had can be put together again.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use smart_compaction_overflow::Usage;
+
+use crate::{Message, Part, Role, View};
+
+/// What stands in for a result that the agent has cleared.
+const CLEARED: &str = "[Old tool result content cleared]";
+
+/// The earlier messages that stay after a summary.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Kept {
+    Nothing,
+    From(usize),
+    UserMessages,
+}
+
+/// A context: its last message, and how many clearings had happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct End {
+    head: usize,
+    clearings: usize,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Tree<'a> {
+    pub(super) system: Cow<'a, str>,
+    /// The model that the next request goes to, where the log names it.
+    pub(super) next_model: Option<Cow<'a, str>>,
+    messages: Vec<Message<'a>>,
+    parents: Vec<Option<usize>>,
+    head: Option<usize>,
+    summaries: BTreeMap<usize, Kept>,
+    /// The number of messages at each clearing.
+    clearings: Vec<usize>,
+    /// For a message of results, the clearing that emptied it.
+    cleared: BTreeMap<usize, usize>,
+    ends: Vec<End>,
+}
+
+impl<'a> Tree<'a> {
+    pub(super) fn len(&self) -> usize {
+        self.messages.len()
+    }
+
+    pub(super) fn head(&self) -> Option<usize> {
+        self.head
+    }
+
+    pub(super) fn get_mut(&mut self, index: usize) -> Option<&mut Message<'a>> {
+        self.messages.get_mut(index)
+    }
+
+    /// Appends a message to the current context, and returns its index.
+    pub(super) fn push(&mut self, message: Message<'a>) -> usize {
+        let index = self.messages.len();
+        self.messages.push(message);
+        self.parents.push(self.head.replace(index));
+        index
+    }
+
+    /// Appends what came under the user role, as the host's where the person typed none of it.
+    pub(super) fn push_user(&mut self, parts: Vec<Part<'a>>) {
+        let mut message = Message::new(Role::User, parts);
+        if message.typed().next().is_none() && message.texts().count() == message.parts.len() {
+            message.role = Role::Injected;
+        }
+        self.push_parts(message.role, message.parts);
+    }
+
+    /// Appends a message unless it is empty.
+    pub(super) fn push_parts(&mut self, role: Role, parts: Vec<Part<'a>>) {
+        if !parts.is_empty() {
+            self.push(Message::new(role, parts));
+        }
+    }
+
+    /// Appends the result of a call. Its texts are joined, and its media follow them.
+    pub(super) fn push_result(&mut self, id: Cow<'a, str>, content: Vec<Part<'a>>, is_error: bool) -> usize {
+        let mut joined = Cow::Borrowed("");
+        let mut media = Vec::new();
+        for part in content {
+            match part {
+                Part::Text { text } if joined.is_empty() => joined = text,
+                Part::Text { text } => joined.to_mut().extend(["\n", &text]),
+                other => media.push(other),
+            }
+        }
+        self.push(Message::new(
+            Role::Tool,
+            [Part::tool_result(id, joined, is_error)].into_iter().chain(media),
+        ))
+    }
+
+    /// Starts a context with a summary and the messages that it keeps.
+    pub(super) fn push_summary(&mut self, parts: Vec<Part<'a>>, kept: Kept) {
+        self.end_context();
+        let index = self.push(Message::new(Role::Checkpoint, parts));
+        self.summaries.insert(index, kept);
+    }
+
+    /// Goes on from an earlier message, or from nothing.
+    pub(super) fn branch(&mut self, head: Option<usize>) {
+        if head != self.head {
+            self.end_context();
+            self.head = head;
+        }
+    }
+
+    /// Takes back the last `turns` messages of the person, and all after them.
+    pub(super) fn undo(&mut self, turns: usize) {
+        let from_user = |&index: &usize| self.messages[index].role == Role::User;
+        if let Some(first) = self.ancestors(self.head).filter(from_user).take(turns).last() {
+            self.branch(self.parents[first]);
+        }
+    }
+
+    /// Empties the results in these messages from now on.
+    pub(super) fn clear(&mut self, results: impl IntoIterator<Item = usize>) {
+        let before = self.cleared.len();
+        for index in results {
+            self.cleared.entry(index).or_insert(self.clearings.len());
+        }
+        if self.cleared.len() > before {
+            self.end_context();
+            self.clearings.push(self.messages.len());
+        }
+    }
+
+    fn end_context(&mut self) {
+        if let Some(end) = self.current().filter(|end| self.ends.last() != Some(end)) {
+            self.ends.push(end);
+        }
+    }
+
+    pub(super) fn current(&self) -> Option<End> {
+        Some(End { head: self.head?, clearings: self.clearings.len() })
+    }
+
+    /// Every context, oldest first; the current one is last.
+    pub(super) fn ends(&self) -> Vec<End> {
+        self.ends.iter().copied().chain(self.current()).collect()
+    }
+
+    fn ancestors(&self, head: Option<usize>) -> impl Iterator<Item = usize> {
+        std::iter::successors(head, |&index| self.parents[index])
+    }
+
+    /// The indices of a context's messages, in the order that they are sent.
+    fn indices(&self, end: End) -> Vec<usize> {
+        let mut indices = Vec::new();
+        let mut ancestors = self.ancestors(Some(end.head));
+        while let Some(index) = ancestors.next() {
+            let Some(&kept) = self.summaries.get(&index) else {
+                indices.push(index);
+                continue;
+            };
+            let role = |index: usize| self.messages[index].role;
+            match kept {
+                Kept::Nothing => {}
+                Kept::From(first) => indices.extend(
+                    ancestors
+                        .take_while(|&kept| kept >= first)
+                        .filter(|&kept| role(kept) != Role::Checkpoint),
+                ),
+                Kept::UserMessages => indices.extend(ancestors.filter(|&kept| role(kept) == Role::User)),
+            }
+            indices.push(index);
+            break;
+        }
+        indices.reverse();
+        indices
+    }
+
+    /// A context as it was sent, without the usage that a compaction or a clearing has made stale.
+    pub(super) fn context(&self, end: End) -> (View<'_>, Vec<usize>) {
+        let indices = self.indices(end);
+        let cleared_at = end.clearings.checked_sub(1).map_or(0, |last| self.clearings[last]);
+        let fresh_from = indices.first().map_or(0, |&first| first.max(cleared_at));
+        let messages = indices.iter().map(|&index| {
+            let mut message = borrowed(&self.messages[index]);
+            message.usage = message.usage.filter(|_| index >= fresh_from);
+            if self.cleared.get(&index).is_some_and(|&clearing| clearing < end.clearings) {
+                message.parts.truncate(1);
+                if let Some(Part::ToolResult { text, .. }) = message.parts.first_mut() {
+                    *text = CLEARED.into();
+                }
+            }
+            message
+        });
+        (View::new(messages).with_system(&*self.system), indices)
+    }
+
+    pub(super) fn whole(&self) -> View<'_> {
+        View::new(self.messages.iter().map(borrowed)).with_system(&*self.system)
+    }
+}
+
+/// A reply. Zero usage means unknown, and marks one that no model wrote or finished, so it names no model.
+pub(super) fn reply<'a>(
+    parts: Vec<Part<'a>>,
+    usage: Usage,
+    model: Cow<'a, str>,
+    aborted: bool,
+) -> Message<'a> {
+    let usage = Some(usage).filter(|usage| usage.prompt_tokens() > 0);
+    let model = Some(model).filter(|model| usage.is_some() && !model.is_empty());
+    Message { usage, model, aborted, ..Message::new(Role::Assistant, parts) }
+}
+
+/// A text part, unless the text is empty.
+pub(super) fn text_part(text: Cow<'_, str>) -> Option<Part<'_>> {
+    (!text.is_empty()).then(|| Part::text(text))
+}
+
+/// A copy that points at the original's strings.
+fn borrowed<'b>(message: &'b Message<'_>) -> Message<'b> {
+    let parts = message.parts.iter().map(|part| match part {
+        Part::Text { text } => Part::text(&**text),
+        Part::Reasoning { text, binding } => Part::reasoning(&**text, *binding),
+        Part::ToolCall { id, name, arguments } => Part::tool_call(&**id, &**name, &**arguments),
+        Part::ToolResult { id, text, is_error } => Part::tool_result(&**id, &**text, *is_error),
+        Part::Media { media_type, pixels } => Part::media(&**media_type, *pixels),
+        Part::Opaque { kind } => Part::opaque(&**kind),
+    });
+    let model = message.model().map(Cow::Borrowed);
+    Message { usage: message.usage, model, aborted: message.aborted, ..Message::new(message.role, parts) }
+}
