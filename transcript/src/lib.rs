@@ -1,4 +1,28 @@
 //! A borrowed view of an LLM conversation, with provider formats and agent logs.
+//!
+//! A [`View`] borrows a host's messages, each a [`Role`] and some [`Part`]s. A [`Patch`] is a stored change to them,
+//! which yields [`Edit`]s by index or is projected onto the view. A [`UsageLog`] keeps the provider's token counts
+//! and knows when they have gone stale.
+//!
+//! The `providers` feature adds a module for each JSON format (`openai_chat`, `anthropic`, `openai_responses` and
+//! `gemini`) with `view`, `apply`, `project`, `check` and `record`. The `logs` feature reads agents' session files.
+//!
+//! The crate never reads a file, calls a model or decides what to remove.
+//!
+//! ```
+//! use smart_compaction_transcript::{Message, Patch, Role, View};
+//!
+//! let view = View::new([
+//!     Message::text(Role::User, "Rename the flag."),
+//!     Message::text(Role::Assistant, "Renamed."),
+//!     Message::text(Role::User, "Now the docs."),
+//!     Message::text(Role::Assistant, "Updated."),
+//! ]);
+//! let summary = (Role::User, "The flag is renamed; the docs are next.".to_owned());
+//! let patch = Patch::new(&view, 0..3, vec![summary], Vec::new());
+//! assert_eq!(view.project(&patch)?.messages().len(), 2);
+//! # Ok::<(), smart_compaction_transcript::Error>(())
+//! ```
 
 mod alternation;
 mod digest;
