@@ -8,8 +8,8 @@ use smart_compaction_overflow::Usage;
 
 use super::json::{Content, Text, shaped, text_or_json};
 use super::lines::Lines;
-use super::pending::media;
 use super::tree::{Kept, Tree, reply, text_part};
+use crate::providers::media;
 use crate::{Binding, Part, Role};
 
 #[derive(Default, Deserialize)]
@@ -308,7 +308,7 @@ fn part(block: Block<'_>) -> Option<Part<'_>> {
         "tool_use" => Part::tool_call(block.id.0, block.name.0, text_or_json(block.input)),
         "image" | "document" => {
             let source: Source<'_> = shaped(block.source).unwrap_or_default();
-            Part::media(source.media_type.0, media::pixels(&source.data))
+            media::inline(source.media_type.0, &source.data)
         }
         _ => Part::opaque(block.kind.0),
     })

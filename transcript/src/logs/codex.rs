@@ -8,8 +8,8 @@ use smart_compaction_overflow::Usage;
 
 use super::json::{Content, Text, shaped, text_or_json};
 use super::lines::Lines;
-use super::pending::media;
 use super::tree::{Kept, Tree, text_part};
+use crate::providers::media;
 use crate::{Binding, Message, Part, Role};
 
 /// The oldest minor version known to write a reply's token count after the reply.
@@ -239,7 +239,12 @@ fn output<'a>(output: Option<&'a RawValue>, tools: Option<&'a RawValue>) -> Vec<
 
 fn part(block: Block<'_>) -> Option<Part<'_>> {
     match &*block.kind {
-        "input_image" => Some(media::from_url(&block.image_url)),
+        "input_image" => {
+            Some(match block.image_url.strip_prefix("data:").and_then(|url| url.split_once(";base64,")) {
+                Some((media_type, data)) => media::inline(media_type.to_owned(), data),
+                None => Part::media("image/*", None),
+            })
+        }
         kind if kind.ends_with("text") => text_part(block.text.0),
         _ => Some(Part::opaque(block.kind.0)),
     }

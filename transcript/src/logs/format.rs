@@ -4,8 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::logs::pending::{anthropic, gemini, openai_chat, openai_responses};
-use crate::{Error, Patch, View};
+use crate::{Error, Patch, View, anthropic, gemini, openai_chat, openai_responses};
 
 /// The format of a [`Log`](crate::Log).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -8,8 +8,8 @@ use smart_compaction_overflow::Usage;
 
 use super::json::{Content, Text, shaped, text_or_json};
 use super::lines::Lines;
-use super::pending::media;
 use super::tree::{Tree, reply, text_part};
+use crate::providers::media;
 use crate::{Binding, Part, Role};
 
 /// A message, the chat around the messages, or a change to either.
@@ -177,7 +177,7 @@ fn part(block: Block<'_>) -> Option<Part<'_>> {
         return text_part(text_or_json(outcome.error.or(outcome.output).or(response)));
     }
     match block.inline_data {
-        Some(blob) => Some(Part::media(blob.mime_type.0, media::pixels(&blob.data))),
+        Some(blob) => Some(media::inline(blob.mime_type.0, &blob.data)),
         None => text_part(block.text.0),
     }
 }

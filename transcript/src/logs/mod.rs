@@ -7,7 +7,6 @@ mod gemini_cli;
 mod json;
 mod lines;
 mod opencode;
-mod pending;
 mod pi;
 mod recognise;
 mod source;
@@ -17,8 +16,7 @@ use serde_json::Value;
 
 pub use self::format::Format;
 use self::source::Source;
-use crate::logs::pending::openai_chat;
-use crate::{Error, Patch, View};
+use crate::{Error, Patch, View, openai_chat};
 
 /// A file that holds a conversation: a provider's message list, bare or in a request body, or an agent's log.
 ///

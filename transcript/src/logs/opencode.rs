@@ -8,8 +8,8 @@ use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
 use super::json::{Text, shaped, text_or_json};
-use super::pending::media;
 use super::tree::{Kept, Tree, reply, text_part};
+use crate::providers::media;
 use crate::{Binding, Part, Role};
 
 #[derive(Default, Deserialize)]
@@ -235,6 +235,5 @@ impl Tokens {
 /// A text file or a folder is no media: its content follows as synthetic text.
 fn attachment(file: Piece<'_>) -> Option<Part<'_>> {
     let is_text = matches!(&*file.mime, "text/plain" | "application/x-directory");
-    (!is_text)
-        .then(|| Part::media(file.mime.0, file.url.split_once(',').and_then(|(_, data)| media::pixels(data))))
+    (!is_text).then(|| media::inline(file.mime.0, file.url.split_once(',').map_or("", |(_, data)| data)))
 }

@@ -8,8 +8,8 @@ use smart_compaction_overflow::Usage;
 
 use super::json::{Content, Text, text_or_json};
 use super::lines::Lines;
-use super::pending::media;
 use super::tree::{Kept, Tree, reply, text_part};
+use crate::providers::media;
 use crate::{Binding, Part, Role};
 
 #[derive(Default, Deserialize)]
@@ -180,7 +180,7 @@ fn parts<'a>(content: Content<'a, Block<'a>>, signed: Binding) -> Vec<Part<'a>> 
         }
         "thinking" => Some(Part::reasoning(block.thinking.0, signed)),
         "toolCall" => Some(Part::tool_call(block.id.0, block.name.0, text_or_json(block.arguments))),
-        "image" => Some(Part::media(block.mime_type.0, media::pixels(&block.data))),
+        "image" => Some(media::inline(block.mime_type.0, &block.data)),
         _ => Some(Part::opaque(block.kind.0)),
     };
     content.into_parts(part)

@@ -75,19 +75,10 @@ pub(super) fn provider_body(mut value: Value) -> Option<(Format, Value)> {
         return None;
     }
     let format = provider_of(&value, list, found);
-    if let (Some(body), Some(found)) = (value.as_object_mut(), found) {
-        let system = match format {
-            Format::Anthropic => Some("system"),
-            Format::OpenAiResponses => Some("instructions"),
-            _ => None,
-        };
-        for (from, to) in [(found, Some(format.list_key())), ("system_prompt", system)] {
-            if let Some(to) = to.filter(|&to| to != from && (from == found || !body.contains_key(to)))
-                && let Some(moved) = body.remove(from)
-            {
-                body.insert(to.into(), moved);
-            }
-        }
+    if let Some(body) = value.as_object_mut()
+        && let Some(list) = found.and_then(|key| body.remove(key))
+    {
+        body.insert(format.list_key().into(), list);
     }
     Some((format, value))
 }
