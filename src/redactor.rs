@@ -16,6 +16,11 @@ impl Redactor {
         Self { enabled, count: AtomicU64::new(0) }
     }
 
+    /// For text that has been counted once already.
+    pub(crate) fn uncounted(&self) -> Self {
+        Self::new(self.enabled)
+    }
+
     pub(crate) fn apply<'t>(&self, text: &'t str) -> Cow<'t, str> {
         if !self.enabled {
             return Cow::Borrowed(text);

@@ -1,0 +1,114 @@
+//! Splits messages into pieces, whole and in reading order.
+
+use std::collections::HashSet;
+
+use super::piece::{Body, Label, Piece};
+use crate::tools::{Step, failed};
+use crate::transcript::{Message, Part, Role};
+
+/// The last messages are the work in hand.
+const NEW_MESSAGES: usize = 16;
+
+/// Each result directly follows its call, so that parallel calls need no ids. System messages are left out.
+pub(super) fn pieces<'m>(messages: &'m [Message], steps: &[Step<'m>]) -> Vec<Piece<'m>> {
+    let paired: HashSet<*const str> =
+        steps.iter().filter_map(|step| step.result).map(std::ptr::from_ref).collect();
+    let mut steps = steps.iter().enumerate().peekable();
+    let mut list = List { pieces: Vec::with_capacity(messages.len()), is_new: false };
+    let mut holds_output = false;
+
+    for (index, message) in messages.iter().enumerate() {
+        list.is_new = messages.len() - index <= NEW_MESSAGES;
+        let mut own_step = || steps.next_if(|(_, step)| step.message == index);
+        if message.role() == Role::System {
+            while own_step().is_some() {}
+            continue;
+        }
+        let first = list.pieces.len();
+        let mut speaker = speaker(message.role());
+        let mut typed = message.typed().peekable();
+        for part in message.parts() {
+            match part {
+                Part::Text { text, .. } => {
+                    let mut rest = if std::mem::take(&mut holds_output) { "" } else { text.as_ref() };
+                    let within = text.as_bytes().as_ptr_range();
+                    while let Some(words) = typed.next_if(|words| within.contains(&words.as_ptr())) {
+                        let start = words.as_ptr().addr().wrapping_sub(rest.as_ptr().addr());
+                        if let Some((before, from_words)) = rest.split_at_checked(start) {
+                            list.text(Label::Context, before.trim());
+                            list.text(Label::User, words);
+                            rest = from_words.get(words.len()..).unwrap_or_default();
+                        }
+                    }
+                    let label = if speaker == Label::User { Label::Context } else { speaker };
+                    list.text(label, rest.trim());
+                }
+                Part::Reasoning { text, .. } => list.text(Label::Reasoning, text.trim()),
+                Part::ToolCall { .. } => {
+                    if let Some((number, step)) = own_step() {
+                        let body = Body::Arguments { json: step.arguments, bulk_bytes: usize::MAX };
+                        list.push(Label::Call(step.name), body, Some(number), step.failed);
+                        list.result(step.name, step.result, step.failed, Some(number));
+                    }
+                }
+                Part::ToolResult { text, .. } => {
+                    // Media after a result came from the tool, even in a user's message.
+                    speaker = Label::Context;
+                    if !paired.contains(&std::ptr::from_ref(text.as_ref())) {
+                        list.result("", Some(text), failed(part), None);
+                    }
+                }
+                Part::Media { media_type, pixels, .. } => {
+                    list.push(speaker, Body::Media { media_type, pixels: *pixels }, None, false);
+                }
+                _ => {}
+            }
+        }
+        // A step that is left is a command in the reply's text, and the next message is its output.
+        if let Some((number, step)) = own_step() {
+            list.result(step.name, step.result, step.failed, Some(number));
+            holds_output = true;
+        } else if message.role() == Role::Checkpoint || ends_turn(message, messages.get(index + 1)) {
+            for piece in &mut list.pieces[first..] {
+                piece.is_telling |= piece.label != Label::Reasoning;
+            }
+        }
+    }
+    list.pieces
+}
+
+fn speaker(role: Role) -> Label<'static> {
+    match role {
+        Role::User => Label::User,
+        Role::Assistant => Label::Assistant,
+        _ => Label::Context,
+    }
+}
+
+fn ends_turn(message: &Message, next: Option<&Message>) -> bool {
+    message.role() == Role::Assistant
+        && !super::has_call(message)
+        && next.is_none_or(|next| next.role() != Role::Assistant)
+}
+
+struct List<'m> {
+    pieces: Vec<Piece<'m>>,
+    is_new: bool,
+}
+
+impl<'m> List<'m> {
+    fn push(&mut self, label: Label<'m>, body: Body<'m>, step: Option<usize>, is_telling: bool) {
+        self.pieces.push(Piece { label, body, max_bytes: usize::MAX, step, is_new: self.is_new, is_telling });
+    }
+
+    fn text(&mut self, label: Label<'m>, text: &'m str) {
+        if !text.is_empty() {
+            self.push(label, Body::Text(text), None, false);
+        }
+    }
+
+    fn result(&mut self, name: &'m str, output: Option<&'m str>, failed: bool, step: Option<usize>) {
+        let label = if failed { Label::Failure(name) } else { Label::Result(name) };
+        self.push(label, output.map_or(Body::Text("[no result]"), Body::Output), step, failed);
+    }
+}

@@ -1,0 +1,143 @@
+//! How much of each piece a summariser needs, however much room there is.
+
+use std::collections::HashSet;
+
+use super::piece::{Body, Label, Piece};
+use crate::tools::{Step, Tools, plain_name};
+
+/// Sizes in bytes, for an old piece and for a new one.
+#[derive(Clone, Copy)]
+struct Size(usize, usize);
+
+const REPLY: Size = Size(1_500, 8_000);
+const NARRATION: Size = Size(200, 2_000);
+const REASONING: Size = Size(200, 1_200);
+const CONTEXT: Size = Size(200, 600);
+const FAILURE: Size = Size(1_600, 4_000);
+/// The output of a command that may build, test or install.
+const RUN: Size = Size(320, 2_000);
+/// A file's content or a listing, which the agent can fetch again.
+const LOOK: Size = Size(140, 1_200);
+/// What a tool says when it has changed a file, which is often the file once more.
+const RECEIPT: Size = Size(100, 400);
+/// The answer of a tool that we do not know: a subagent's report, a web page, the user's choice.
+const ANSWER: Size = Size(1_200, 4_000);
+const COMMAND: Size = Size(400, 2_000);
+const CHANGE: Size = Size(400, 2_400);
+/// A change to a file that is changed again later.
+const SUPERSEDED: Size = Size(0, 600);
+
+/// The most that the short values of one call take, beside its long ones.
+const SHORT_VALUES_BYTES: usize = 500;
+
+/// Caps every piece but the user's words, and removes a read that is repeated later.
+pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], tools: &Tools) {
+    let mut later = Later::default();
+    let mut plans: Vec<Plan> = steps.iter().rev().map(|step| later.plan(step, tools)).collect();
+    plans.reverse();
+
+    pieces.retain_mut(|piece| {
+        let is_new = piece.is_new;
+        let bytes = |Size(old, new)| if is_new { new } else { old };
+        let plan = piece.step.and_then(|step| plans.get(step)).unwrap_or(&Plan::UNKNOWN);
+        piece.max_bytes = match piece.label {
+            Label::User => usize::MAX,
+            Label::Assistant | Label::Context if piece.is_telling => bytes(REPLY),
+            Label::Assistant => bytes(NARRATION),
+            Label::Reasoning => bytes(REASONING),
+            Label::Context => bytes(CONTEXT),
+            Label::Call(_) => bytes(plan.call) + SHORT_VALUES_BYTES,
+            Label::Failure(_) => bytes(FAILURE),
+            Label::Result(_) => bytes(plan.result),
+        };
+        match (&mut piece.body, plan.shown) {
+            (_, Shown::Nothing) => return false,
+            (Body::Arguments { bulk_bytes, .. }, _) => *bulk_bytes = bytes(plan.call),
+            (Body::Output(_), Shown::Note(note)) => piece.body = Body::Text(note),
+            (Body::Output(output), Shown::Ends) => piece.body = Body::Text(output.trim_end()),
+            (Body::Output(output), _) => *output = output.trim_end(),
+            _ => {}
+        }
+        true
+    });
+}
+
+/// What is shown of a step's result.
+#[derive(Clone, Copy)]
+enum Shown {
+    Excerpt,
+    /// It is a file, in which the word "error" is only code.
+    Ends,
+    Note(&'static str),
+    /// Neither the result nor the call.
+    Nothing,
+}
+
+struct Plan {
+    call: Size,
+    result: Size,
+    shown: Shown,
+}
+
+impl Plan {
+    const UNKNOWN: Self = Self { call: ANSWER, result: ANSWER, shown: Shown::Excerpt };
+}
+
+/// What succeeded after the step in hand.
+#[derive(Default)]
+struct Later<'m> {
+    reads: HashSet<(&'m str, &'m str)>,
+    read_files: HashSet<String>,
+    changed_files: HashSet<String>,
+    has_todo_list: bool,
+}
+
+impl<'m> Later<'m> {
+    fn plan(&mut self, step: &Step<'m>, tools: &Tools) -> Plan {
+        let action = tools.action(step.name, step.arguments);
+        let succeeded = step.result.is_some() && !step.failed;
+        let plan = |call, result, shown| Plan { call, result, shown };
+        // Whether all of these files come up again, which only a step that succeeded can bring about.
+        let again = |later: &mut HashSet<String>, files: Vec<String>| {
+            let again = !files.is_empty() && files.iter().all(|file| later.contains(file));
+            later.extend(files.into_iter().filter(|_| succeeded));
+            again
+        };
+
+        if !action.changes.is_empty() {
+            let call = if again(&mut self.changed_files, action.changes) { SUPERSEDED } else { CHANGE };
+            return match action.command {
+                Some(_) => plan(COMMAND, RUN, Shown::Excerpt),
+                None => plan(call, RECEIPT, Shown::Excerpt),
+            };
+        }
+        if action.command.is_some() && !action.only_looks {
+            return plan(COMMAND, RUN, Shown::Excerpt);
+        }
+        if succeeded && !action.reads.is_empty() {
+            let read_again = again(&mut self.read_files, action.reads);
+            let shown = match self.reads.insert((step.name, step.arguments)) {
+                false => Shown::Nothing,
+                true if read_again => Shown::Note("[read again later]"),
+                true if action.command.is_some() => Shown::Excerpt,
+                true => Shown::Ends,
+            };
+            return plan(COMMAND, LOOK, shown);
+        }
+        if action.command.is_some() {
+            return plan(COMMAND, LOOK, Shown::Excerpt);
+        }
+        match plain_name(step.name).as_str() {
+            "todowrite" | "writetodos" | "updateplan" | "settodolist" if succeeded => {
+                let replaced = std::mem::replace(&mut self.has_todo_list, true);
+                plan(ANSWER, RECEIPT, if replaced { Shown::Nothing } else { Shown::Excerpt })
+            }
+            "grep" | "glob" | "ls" | "find" | "list" | "listdir" | "listdirectory" | "listfiles"
+            | "searchfiles" | "searchfilecontent" | "searchcodebase" | "grepsearch" => {
+                plan(COMMAND, LOOK, Shown::Excerpt)
+            }
+            "bashoutput" | "writestdin" => plan(COMMAND, RUN, Shown::Excerpt),
+            _ => Plan::UNKNOWN,
+        }
+    }
+}
