@@ -1,0 +1,65 @@
+//! Credentials that their place gives away: in a URL, after `Bearer`, after curl's `-u`.
+
+use std::ops::Range;
+
+use super::value::{is_placeholder, looks_generated};
+use crate::pattern::{leading, trailing};
+
+const JUDGED_BYTES: usize = 512;
+
+/// The password in `user:password@host`, or a token that stands alone before the `@`.
+pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
+    let authority =
+        leading(&text[start..], JUDGED_BYTES, |b| b.is_ascii_graphic() && !b"/\"'`<>\\,".contains(&b));
+    let (user_info, _) = authority.rsplit_once('@')?;
+    let secret = match user_info.split_once(':') {
+        Some((user, password)) if !user.contains(['?', '#', '[']) => password,
+        None if user_info.len() >= 20
+            && !user_info.contains(['?', '#', '.'])
+            && looks_generated(user_info) =>
+        {
+            user_info
+        }
+        _ => return None,
+    };
+    let end = start + user_info.len();
+    (!is_placeholder(secret)).then(|| end - secret.len()..end)
+}
+
+/// The token after `Bearer`, where no header name says that it is one.
+pub(super) fn bearer(text: &str, start: usize) -> Option<Range<usize>> {
+    let token = header_token(text, start)?;
+    (token.len() >= 16 && looks_generated(&text[token.clone()])).then_some(token)
+}
+
+/// The credentials in an `Authorization` header whose value starts at `start`.
+pub(super) fn authorization(text: &str, start: usize) -> Option<Range<usize>> {
+    let scheme = leading(&text[start..], 16, |b| b.is_ascii_alphabetic());
+    let is_scheme = ["bearer", "basic", "token", "apikey", "bot", "negotiate"]
+        .iter()
+        .any(|known| scheme.eq_ignore_ascii_case(known));
+    if !is_scheme || !text[start + scheme.len()..].starts_with(' ') {
+        return None;
+    }
+    let token = header_token(text, start + scheme.len() + 1)?;
+    let is_word = text[token.clone()].bytes().all(|b| b.is_ascii_lowercase()) && token.len() < 16;
+    (token.len() >= 6 && !is_word).then_some(token)
+}
+
+fn header_token(text: &str, start: usize) -> Option<Range<usize>> {
+    let token = leading(&text[start..], usize::MAX, |b| b.is_ascii_alphanumeric() || b"._~+/=-".contains(&b));
+    let end = start + token.trim_end_matches('.').len();
+    (!is_placeholder(token) && !text[end..].starts_with(['[', '('])).then_some(start..end)
+}
+
+/// The password in `curl -u user:password`.
+pub(super) fn curl_password(text: &str, flag: Range<usize>) -> Option<Range<usize>> {
+    let rest = &text[flag.end..];
+    let rest = rest.strip_prefix(['"', '\'']).unwrap_or(rest);
+    let pair = leading(rest, JUDGED_BYTES, |b| b.is_ascii_graphic() && !b"\"'`\\".contains(&b));
+    let (_, password) = pair.split_once(':')?;
+    let end = text.len() - rest.len() + pair.len();
+    let command = trailing(&text[..flag.start], JUDGED_BYTES, |b| !b"\n|;".contains(&b));
+    (command.contains("curl") && !password.starts_with("//") && !is_placeholder(password))
+        .then(|| end - password.len()..end)
+}

@@ -1,0 +1,88 @@
+//! One pass finds the literals that any secret must contain; a rule then looks only at the text around each.
+
+mod assignment;
+mod credentials;
+mod private_key;
+mod shapes;
+mod value;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use once_cell::sync::Lazy;
+use regex::Regex;
+
+use crate::pattern::compile;
+
+pub(crate) const MARK: &str = "[REDACTED]";
+
+/// Plain literals, and no more than 64, so that the regex crate needs no automaton and searches with SIMD.
+static CLUE: Lazy<Regex> = Lazy::new(|| {
+    let clues = [private_key::CLUE, "://", "Bearer ", " -u "].into_iter().chain(shapes::clues());
+    compile(&clues.chain(assignment::CLUES).map(regex::escape).collect::<Vec<_>>().join("|"))
+});
+
+/// A text without its secrets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Redacted<'a> {
+    text: Cow<'a, str>,
+    count: usize,
+}
+
+impl<'a> Redacted<'a> {
+    /// The text, with `[REDACTED]` in place of each secret.
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    /// The same text, borrowed from the input when that held no secret.
+    pub fn into_text(self) -> Cow<'a, str> {
+        self.text
+    }
+
+    /// How many secrets were replaced.
+    pub fn count(&self) -> usize {
+        self.count
+    }
+}
+
+/// Replaces each secret in `text` with `[REDACTED]`, and leaves the rest as it is.
+///
+/// Secrets are tokens of well-known shapes, JWTs, private keys, credentials in headers and URLs, and literal
+/// values given to a name such as `password` or `API_KEY`. Hashes, UUIDs, placeholders and code such as
+/// `token = next()` are not. Redacting the result again changes nothing.
+pub fn redact(text: &str) -> Redacted<'_> {
+    let mut secrets = Vec::new();
+    let mut position = 0;
+    while let Some(clue) = CLUE.find_at(text, position) {
+        position = clue.end();
+        if let Some(secret) = secret_near(text, clue.range()) {
+            position = position.max(secret.end);
+            secrets.push(secret);
+        }
+    }
+    if secrets.is_empty() {
+        return Redacted { text: Cow::Borrowed(text), count: 0 };
+    }
+    let mut redacted = String::with_capacity(text.len());
+    let mut copied = 0;
+    for secret in &secrets {
+        redacted.push_str(&text[copied..secret.start]);
+        redacted.push_str(MARK);
+        copied = secret.end;
+    }
+    redacted.push_str(&text[copied..]);
+    Redacted { text: Cow::Owned(redacted), count: secrets.len() }
+}
+
+/// The secret that `clue` gives away. It never starts before the clue does.
+fn secret_near(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
+    match &text[clue.clone()] {
+        private_key::CLUE => private_key::body(text, clue),
+        "://" => credentials::url_password(text, clue.end),
+        "Bearer " => credentials::bearer(text, clue.end),
+        " -u " => credentials::curl_password(text, clue),
+        word if assignment::CLUES.contains(&word) => assignment::secret(text, clue),
+        _ => shapes::token(text, clue.start),
+    }
+}
