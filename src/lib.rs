@@ -1,9 +1,13 @@
 //! Keeps a long LLM-agent conversation inside its model's window.
 
+mod facts;
 mod forecast;
 mod meter;
+pub mod recall;
+mod redactor;
 mod tools;
 
+pub use facts::RunningWork;
 pub use tools::ToolRule;
 
 pub use smart_compaction_bounding as bounding;

@@ -7,7 +7,7 @@ mod steps;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use arguments::Arguments;
+pub(crate) use arguments::{Arguments, readable};
 pub(crate) use outcome::{exit_code, failed};
 pub(crate) use steps::{Step, steps};
 

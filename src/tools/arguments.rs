@@ -1,6 +1,8 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Deserialize;
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// The top-level arguments of a call. A value is decoded only when asked for: most are bulky file contents.
@@ -73,5 +75,27 @@ fn quoted(word: &str) -> String {
         word.to_owned()
     } else {
         format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// The values in JSON arguments or a JSON result, one a line and without escapes. Other text is returned as it is.
+pub(crate) fn readable(text: &str) -> Cow<'_, str> {
+    let is_json = text.starts_with(['{', '[']);
+    let Some(value) = is_json.then(|| serde_json::from_str(text).ok()).flatten() else {
+        return Cow::Borrowed(text);
+    };
+    let mut lines = String::new();
+    write_values("", &value, &mut lines);
+    Cow::Owned(lines)
+}
+
+/// A short value keeps its key, without which a secret could not be told from a name.
+fn write_values(key: &str, value: &Value, lines: &mut String) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, value)| write_values(key, value, lines)),
+        Value::Array(items) => items.iter().for_each(|item| write_values(key, item, lines)),
+        Value::String(text) if text.contains('\n') => lines.extend([text, "\n"]),
+        Value::String(text) => lines.extend([key, ": \"", text, "\"\n"]),
+        other => lines.extend([key, ": ", &other.to_string(), "\n"]),
     }
 }
