@@ -1,5 +1,7 @@
 //! Tests of the public interface.
 
+#[cfg(feature = "logs")]
+mod logs;
 mod patch;
 #[cfg(feature = "providers")]
 mod provider_edits;
