@@ -5,6 +5,7 @@ mod forecast;
 mod meter;
 pub mod recall;
 mod redactor;
+mod render;
 mod tools;
 
 pub use facts::RunningWork;

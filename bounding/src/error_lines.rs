@@ -8,7 +8,7 @@ use regex::Regex;
 /// Plain literals: the regex crate searches for them with SIMD and builds no automaton.
 const SIGNS: &str = "error|Error|ERR|fail|Fail|FAIL|panic|PANIC|fatal|Fatal|FATAL|xception|Traceback|ssert|denied|\
     refused|not found|No such|annot |nable to|ould not|imed out|ndefined ref|egmentation|Killed|Aborted|not ok|\
-    xpected|Received|✗|✘|✕|×|❌|●|错误|失败|エラー|失敗|오류|шибка|Fehler|rreur";
+    xpected|Received|✗|✘|✕|× |❌|●|错误|失败|エラー|失敗|오류|шибка|Fehler|rreur";
 
 #[allow(clippy::expect_used, reason = "the pattern is a constant, and the tests use it")]
 static SIGN: Lazy<Regex> = Lazy::new(|| Regex::new(SIGNS).expect("a valid pattern"));

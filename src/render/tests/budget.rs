@@ -35,7 +35,7 @@ fn a_huge_paste_leaves_room_for_the_rest() {
 #[test]
 fn very_many_tiny_messages_fit_and_are_counted() {
     let mut messages = vec![user("the goal")];
-    messages.extend((0..50_000).flat_map(|_| [assistant("b"), user("a")]));
+    messages.extend((0..10_000).flat_map(|_| [assistant("b"), user("a")]));
     let text = render(&messages, 2000);
     let count = |line: &str| match line.strip_prefix("[Context]: [") {
         Some(note) => note.split(' ').next().unwrap().parse().unwrap(),

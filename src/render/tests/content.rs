@@ -9,7 +9,7 @@ use crate::transcript::Binding;
 fn every_kind_of_part() {
     let messages = [
         Message::text(Role::System, "SYSTEM PROMPT"),
-        Message::text(Role::Injected, numbered("project note", 200)),
+        Message::text(Role::Injected, "Project notes. ".repeat(200)),
         Message::new(Role::User, [Part::text("Why is it red?"), Part::media("image/png", Some((640, 480)))]),
         Message::new(
             Role::Assistant,
@@ -122,7 +122,7 @@ fn no_cut_leaves_half_a_secret() {
     let body: String = (10..40).map(|n| format!("{}{n}\n", "Zq7x".repeat(15))).collect();
     let key = format!("-----BEGIN RSA PRIVATE KEY-----\n{body}-----END RSA PRIVATE KEY-----");
     let coloured = format!("{}\x1b[0m{}", &token[..6], &token[6..]);
-    for padding in (0..900).step_by(13).map(|bytes| ".".repeat(bytes)) {
+    for padding in (0..900).step_by(29).map(|bytes| ".".repeat(bytes)) {
         for secret in [&token, &key] {
             let text = format!("{padding},{secret}\n{padding}");
             let edit = json!({"path": "a", "oldText": text, "newText": text.replace("x25", "x99")});

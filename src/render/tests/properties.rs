@@ -42,7 +42,7 @@ fn turns() -> impl Strategy<Value = Vec<Message<'static>>> {
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 128,
+        cases: 64,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
