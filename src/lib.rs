@@ -1,12 +1,15 @@
 //! Keeps a long LLM-agent conversation inside its model's window.
 
+mod extract;
 mod facts;
 mod forecast;
 mod meter;
+mod pattern;
 pub mod recall;
 mod redactor;
 mod render;
 mod tools;
+mod words;
 
 pub use facts::RunningWork;
 pub use tools::ToolRule;
