@@ -12,8 +12,11 @@ static THINKING: Lazy<Regex> = Lazy::new(|| {
         r"(?s)^\s*<(?:think|thinking|thought|reasoning|analysis)>(?:.*?</(?:think|thinking|thought|reasoning|analysis)>|.*)",
     )
 });
+// `## 1. Title`, `**1. Title**` or `1. **Title**`.
 static HEADING: Lazy<Regex> = Lazy::new(|| {
-    pattern(r"^ {0,3}(#{1,4}[ \t]*(?:\*\*)?|\*\*)([0-9]{1,3})(?:[.):](?:[ \t*]|$|[^\x00-\x7F])|[．、])")
+    pattern(
+        r"^ {0,3}(?:(#{1,4})[ \t]*(?:\*\*)?|\*\*)([0-9]{1,3})(?:[.):](?:[ \t*]|$|[^\x00-\x7F])|[．、])|^([0-9]{1,3})\. \*\*",
+    )
 });
 static STATE_TAG: Lazy<Regex> = Lazy::new(|| {
     pattern(
@@ -53,7 +56,7 @@ impl Sections {
             return Err(Rejection { defects: vec!["the reply is empty".to_owned()] });
         }
         let lines = without_state(without_outer_fence(reply));
-        let found = split(&lines, self.titles().len());
+        let found = split(&lines, self.titles());
 
         let mut defects = self.defects(&found);
         if lines.iter().any(|(line, is_code)| !is_code && TOOL_MARKUP.is_match(line.trim_start())) {
@@ -136,19 +139,25 @@ fn without_state(all: Vec<&str>) -> Vec<(&str, bool)> {
     kept
 }
 
-/// Each numbered heading with its body. Headings of another rank than the first are sub-headings.
-fn split(lines: &[(&str, bool)], count: usize) -> Vec<(usize, String)> {
+/// Each numbered heading with its body. Numbered lines in another style are sub-headings or list items.
+fn split(lines: &[(&str, bool)], titles: &[String]) -> Vec<(usize, String)> {
     let heading = |&(line, is_code): &(&str, bool)| {
         let found = HEADING.captures(line).filter(|_| !is_code)?;
-        let rank = found[1].bytes().take_while(|byte| *byte == b'#').count();
-        let number: usize = found[2].parse().ok()?;
-        (1..=count).contains(&number).then_some((rank, number))
+        let style = found
+            .get(1)
+            .map_or(if line.trim_start().starts_with('*') { 5 } else { 6 }, |hashes| hashes.len());
+        let number: usize = found.get(2).or(found.get(3))?.as_str().parse().ok()?;
+        let title = titles.get(number.checked_sub(1)?)?;
+        let content = line[found.get_match().end()..].split_once(':').filter(|_| !title.contains(':'));
+        Some((style, number, content.map_or("", |(_, content)| content.trim_matches(['*', ' '])).to_owned()))
     };
-    let rank = lines.iter().find_map(heading).map(|(rank, _)| rank);
+    let main_style = lines.iter().filter_map(heading).map(|(style, ..)| style).min();
     let mut found: Vec<(usize, String)> = Vec::new();
     for line in lines {
         match (heading(line), found.last_mut()) {
-            (Some((seen, number)), _) if Some(seen) == rank => found.push((number, String::new())),
+            (Some((style, number, content)), _) if Some(style) == main_style => {
+                found.push((number, content + "\n"))
+            }
             (_, Some((_, body))) => body.extend([line.0, "\n"]),
             (_, None) => {}
         }

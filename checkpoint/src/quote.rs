@@ -24,7 +24,7 @@ static DELIMITER: Lazy<Regex> = Lazy::new(|| {
 });
 
 // Only a summary's text can be mistaken for a heading, so a user's numbered plan stays as typed.
-static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"(?m)^#\\*# [0-9]+\. "));
+static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"(?m)^#\\*# [0-9]+\.(?: |$)"));
 
 /// Neutralises the tags and role labels of checkpoints and summary requests, and changes nothing else.
 ///

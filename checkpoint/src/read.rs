@@ -8,7 +8,7 @@ use crate::checkpoint::{CLOSING, OPENING, VERSION};
 use crate::pattern::pattern;
 use crate::quote::unquote_body;
 use crate::wrapper::{self, Wrapper};
-use crate::{Block, Checkpoint, Summary, takeover};
+use crate::{Block, Checkpoint, Entry, Summary, takeover};
 
 static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"\n\n## [0-9]+\. .*\n"));
 
@@ -57,9 +57,18 @@ impl Checkpoint {
             true => read_ours(inner, wrapper)?,
             false => takeover::read(inner, wrapper).ok_or(ReadError::NotACheckpoint)?,
         };
-        if !recent.is_empty() && checkpoint.number("covered") != Some(1) {
-            let entries = [checkpoint.entries(Block::Recent), &wrapper::recent_entries(recent)].concat();
-            checkpoint.set_block(Block::Recent, entries, checkpoint.omitted(Block::Recent));
+        let mut recent = wrapper::recent_entries(recent);
+        if checkpoint.number("covered") != Some(1) {
+            recent.splice(..0, checkpoint.entries(Block::Recent).to_vec());
+            checkpoint.set_block(Block::Recent, recent, checkpoint.omitted(Block::Recent));
+        } else if !is_ours {
+            // The plugin has summarised these turns, but it keeps nobody's words.
+            let typed = recent.iter().filter(|entry| entry.label() == "User");
+            checkpoint.set_block(
+                Block::UserWords,
+                typed.map(|entry| Entry::new("open", entry.text())).collect(),
+                0,
+            );
         }
         Ok(checkpoint)
     }

@@ -44,11 +44,11 @@ pub(crate) fn read(text: &str, wrapper: Wrapper) -> Option<Checkpoint> {
     let identifiers = identifiers.lines().filter_map(|line| line.strip_prefix("- "));
     checkpoint.set_block(Block::Identifiers, identifiers.map(|text| Entry::new("", text)).collect(), 0);
     for (tag, body) in state.into_iter().rev() {
-        let (block, label, note_lines) = match tag {
-            "read-files" => (Block::ReadFiles, "", 0),
-            "touched-files" | "modified-files" => (Block::ChangedFiles, "", 0),
-            "active-background-processes" => (Block::Running, "shell", 0),
-            "running-subagents" => (Block::Running, "subagent", 1),
+        let (block, note_lines) = match tag {
+            "read-files" => (Block::ReadFiles, 0),
+            "touched-files" | "modified-files" => (Block::ChangedFiles, 0),
+            "active-background-processes" => (Block::Running, 0),
+            "running-subagents" => (Block::Running, 1),
             "recent-context-summarized" => {
                 checkpoint.set_number("covered", 1);
                 continue;
@@ -61,7 +61,7 @@ pub(crate) fn read(text: &str, wrapper: Wrapper) -> Option<Checkpoint> {
             false => line.to_owned(),
         };
         let lines = body.lines().skip(note_lines).filter(|line| !line.trim().is_empty());
-        let mut entries: Vec<_> = lines.map(|line| Entry::new(label, unescape(line))).collect();
+        let mut entries: Vec<_> = lines.map(|line| Entry::new("", unescape(line))).collect();
         if block == Block::Running {
             entries.splice(..0, checkpoint.entries(block).to_vec());
         } else {
