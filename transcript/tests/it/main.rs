@@ -1,5 +1,7 @@
 //! Tests of the public interface.
 
+#![allow(clippy::panic, clippy::unwrap_used)]
+
 #[cfg(feature = "logs")]
 mod logs;
 mod patch;
