@@ -18,11 +18,12 @@ pub(super) fn action(command: String, mut folder: Option<String>) -> Action {
         let (program, rest) = words.split_first().map_or(("", &[][..]), |(program, rest)| (*program, rest));
         let program = program.rsplit('/').next().unwrap_or(program);
         let (reads, mut changes) = files(program, rest);
-        changes.extend(simple.outputs.iter().map(String::as_str).filter(|path| !path.starts_with("/dev/")));
+        changes.extend(simple.outputs.iter().map(String::as_str));
+        changes.retain(is_file);
         action.only_looks &= changes.is_empty() && looks(program, rest);
 
         let locate = |path: &str| locate(folder.as_deref(), path);
-        action.reads.extend(reads.into_iter().filter_map(locate));
+        action.reads.extend(reads.into_iter().filter(is_file).filter_map(locate));
         action.changes.extend(changes.into_iter().filter_map(locate));
         if matches!(program, "apply_patch" | "applypatch") {
             action.changes.extend(patched_files(&command).filter_map(|path| locate(&path)));
@@ -93,13 +94,11 @@ fn files<'w>(program: &str, words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
 fn operands<'w>(words: &[&'w str], flags_with_value: &[&str]) -> Vec<&'w str> {
     let before = std::iter::once(&"").chain(words);
     let values = words.iter().zip(before).filter(|(_, before)| !flags_with_value.contains(before));
-    let is_file = |word: &&str| {
-        !word.is_empty()
-            && !word.starts_with('-')
-            && !word.ends_with(['/', '.'])
-            && !word.starts_with("/dev/")
-    };
-    values.map(|(word, _)| *word).filter(is_file).collect()
+    values.map(|(word, _)| *word).filter(|word| !word.starts_with('-')).collect()
+}
+
+fn is_file(operand: &&str) -> bool {
+    !operand.ends_with(['/', '.']) && !operand.starts_with("/dev/")
 }
 
 fn looks(program: &str, words: &[&str]) -> bool {
