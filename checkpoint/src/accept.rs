@@ -68,6 +68,15 @@ impl Sections {
         Ok(Summary::new(self, found.iter().map(|(_, body)| unquote_body(body)).collect()))
     }
 
+    /// The text under each numbered heading, whatever defects it has.
+    pub(crate) fn by_number(&self, prose: &str) -> Summary {
+        let mut bodies = vec![String::new(); self.titles().len()];
+        for (number, body) in split(&lines(prose).collect::<Vec<_>>(), self.titles()) {
+            bodies[number - 1].push_str(&body);
+        }
+        Summary::new(self, bodies)
+    }
+
     fn defects(&self, found: &[(usize, String)]) -> Vec<String> {
         if found.is_empty() {
             return vec!["the reply has no numbered headings outside code fences".to_owned()];

@@ -9,8 +9,8 @@
 //! ```
 //! use smart_compaction_checkpoint::{Block, Checkpoint, Entry, Sections};
 //!
-//! let reply = "## 1. Goal\nFix the parser.\n## 2. Progress\nBug found.\n## 3. Changes\nNone.\n\
-//!              ## 4. Errors\nNone.\n## 5. Decisions\nNone.\n## 6. Next\nEdit src/parse.rs.";
+//! let reply = "## 1. Goal\nFix the parser.\n## 2. Progress\nBug found.\n## 3. Changes\n\
+//!              None.\n## 4. Errors\nNone.\n## 5. Decisions\nNone.\n## 6. Next\nEdit src/parse.rs.";
 //! let mut checkpoint = Checkpoint::new(1, Sections::default().accept(reply)?);
 //! checkpoint.set_block(Block::UserWords, vec![Entry::new("open", "Fix it, and never push.")], 0);
 //!

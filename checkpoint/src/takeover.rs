@@ -39,7 +39,10 @@ pub(crate) fn read(text: &str, wrapper: Wrapper) -> Option<Checkpoint> {
         prose.rsplit_once(&format!("\n{IDENTIFIERS_HEADING}\n")).unwrap_or((prose, ""));
 
     let sections = Sections::default();
-    let summary = sections.accept(prose).unwrap_or_else(|_| Summary::from_prose(&sections, prose));
+    let summary = match is_plugin {
+        true => sections.by_number(prose),
+        false => Summary::from_prose(&sections, prose),
+    };
     let mut checkpoint = Checkpoint::new(1, summary);
     let identifiers = identifiers.lines().filter_map(|line| line.strip_prefix("- "));
     checkpoint.set_block(Block::Identifiers, identifiers.map(|text| Entry::new("", text)).collect(), 0);
