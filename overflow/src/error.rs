@@ -106,6 +106,11 @@ impl ModelError {
         self.kind
     }
 
+    /// The HTTP status, where there was one.
+    pub fn status(&self) -> Option<u16> {
+        self.status
+    }
+
     /// The limit that a too-long request passed, where the error names it.
     pub fn limit_tokens(&self) -> Option<u64> {
         self.limit_tokens

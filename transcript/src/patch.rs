@@ -124,6 +124,11 @@ impl Patch {
         Ok(self.plan(view.messages())?.edits(view.messages()))
     }
 
+    /// The text of the first message that the patch inserts.
+    pub fn inserted_text(&self) -> Option<&str> {
+        self.inserted.first().map(|(_, text)| text.as_str())
+    }
+
     pub(crate) fn seen(&self) -> usize {
         self.seen
     }

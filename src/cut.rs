@@ -1,0 +1,133 @@
+//! Where a history is cut: what is summarised, what is held as text, and what stays as messages.
+
+use std::collections::HashMap;
+
+use crate::RecentTurns;
+use crate::meter::Meter;
+use crate::transcript::{Binding, Message, Part, Role};
+
+/// Messages before `text` are summarised, those up to `kept` are held as text, and the rest stay.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Cut {
+    pub(crate) text: usize,
+    pub(crate) kept: usize,
+}
+
+/// The places where a list of messages can be cut.
+pub(crate) struct Seams {
+    /// Whether a cut before this index leaves every call with its result; one longer than the list.
+    keeps_pairs: Vec<bool>,
+    /// The places where the kept messages may start, in order. The list's length is always the last.
+    starts: Vec<usize>,
+    /// The first index after every dead call and stray result, which providers would refuse.
+    sound_from: usize,
+    /// The message whose call still awaits its result.
+    running_call: Option<usize>,
+}
+
+impl Seams {
+    pub(crate) fn find(messages: &[Message<'_>]) -> Self {
+        let mut keeps_pairs = vec![true; messages.len() + 1];
+        let mut open: HashMap<&str, Vec<usize>> = HashMap::new();
+        let mut sound_from = 0;
+        let mut step_start = 0;
+        for (index, message) in messages.iter().enumerate() {
+            if starts_step(messages, index) {
+                // Results follow their calls at once, so whatever is still open is dead. This also
+                // keeps a repeated id from pairing with a call of an earlier step.
+                sound_from = open
+                    .drain()
+                    .flat_map(|(_, calls)| calls)
+                    .map(|call| call + 1)
+                    .fold(sound_from, usize::max);
+                step_start = index;
+            }
+            for part in message.parts() {
+                match part {
+                    Part::ToolCall { id, .. } => open.entry(id).or_default().push(index),
+                    Part::ToolResult { id, .. } => match open.get_mut(id.as_ref()).and_then(Vec::pop) {
+                        Some(_) => mark_back(&mut keeps_pairs, step_start + 1, index),
+                        None => sound_from = index + 1,
+                    },
+                    _ => {}
+                }
+            }
+        }
+        let running_call = open.values().any(|calls| !calls.is_empty()).then_some(step_start);
+        let starts =
+            (0..=messages.len()).filter(|&index| index == messages.len() || starts_step(messages, index));
+        Self { starts: starts.collect(), keeps_pairs, sound_from, running_call }
+    }
+
+    pub(crate) fn keeps_pairs(&self, index: usize) -> bool {
+        self.keeps_pairs.get(index).copied().unwrap_or(false)
+    }
+
+    pub(crate) fn has_running_call(&self) -> bool {
+        self.running_call.is_some()
+    }
+
+    /// The latest start that leaves a running call and an unanswered user message as messages.
+    pub(crate) fn must_keep_from(&self, messages: &[Message<'_>]) -> usize {
+        let unanswered =
+            messages.iter().enumerate().rev().take_while(|(_, message)| message.role() != Role::Assistant);
+        let request = unanswered.filter(|(_, message)| is_request(message)).map(|(index, _)| index).next();
+        let needed = request.into_iter().chain(self.running_call).min().unwrap_or(messages.len());
+        self.starts.iter().copied().rfind(|&start| start <= needed).unwrap_or(0)
+    }
+
+    /// Keeps about `keep_tokens`, and at least the last step.
+    pub(crate) fn cut(
+        &self,
+        messages: &[Message<'_>],
+        meter: &Meter,
+        keep_tokens: u64,
+        shape: RecentTurns,
+    ) -> Cut {
+        let must_keep = self.must_keep_from(messages);
+        let mut text = messages.len();
+        let mut size = 0;
+        for &start in self.starts.iter().rev().skip(1).take_while(|_| keep_tokens > 0) {
+            size += messages[start..text].iter().map(|message| meter.message(message)).sum::<u64>();
+            if size > keep_tokens && text < messages.len() {
+                break;
+            }
+            text = start;
+        }
+        let text = text.min(must_keep);
+        let as_text = match shape {
+            RecentTurns::Auto => messages[text..].iter().flat_map(Message::parts).any(is_bound),
+            RecentTurns::Messages => false,
+            RecentTurns::Text => true,
+        };
+        let sound = self.starts.iter().copied().find(|&start| start >= text.max(self.sound_from));
+        Cut { text, kept: sound.filter(|_| !as_text).map_or(must_keep, |start| start.min(must_keep)) }
+    }
+}
+
+/// Marks the places from `last` back to `first`, stopping at those that an earlier result marked.
+fn mark_back(keeps_pairs: &mut [bool], first: usize, last: usize) {
+    let places = keeps_pairs.get_mut(first..=last).unwrap_or_default();
+    places.iter_mut().rev().take_while(|place| **place).for_each(|place| *place = false);
+}
+
+/// A reply may be several items (reasoning, text, calls) that belong together, and is followed by its results.
+fn starts_step(messages: &[Message<'_>], index: usize) -> bool {
+    let holds_result =
+        |message: &Message<'_>| message.parts().iter().any(|part| matches!(part, Part::ToolResult { .. }));
+    let message = &messages[index];
+    match message.role() {
+        Role::Assistant => index == 0 || messages[index - 1].role() != Role::Assistant,
+        Role::Tool | Role::System => false,
+        _ => !holds_result(message) && !messages.get(index + 1).is_some_and(holds_result),
+    }
+}
+
+fn is_request(message: &Message<'_>) -> bool {
+    let has_media = message.parts().iter().any(|part| matches!(part, Part::Media { .. }));
+    message.role() == Role::User && (has_media || message.typed().next().is_some())
+}
+
+pub(crate) fn is_bound(part: &Part<'_>) -> bool {
+    matches!(part, Part::Reasoning { binding: Binding::Prefix, .. })
+}

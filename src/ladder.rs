@@ -1,0 +1,123 @@
+//! What to try after a failed attempt.
+
+use std::time::Duration;
+
+use crate::ModelChoice;
+use crate::overflow::{ErrorKind, ModelError};
+
+const MAX_SHRINKS: u32 = 3;
+const MAX_WAITS: u32 = 2;
+const FIRST_DELAY: Duration = Duration::from_secs(2);
+const MAX_DELAY: Duration = Duration::from_secs(60);
+
+#[derive(Debug)]
+pub(crate) struct Ladder {
+    /// The model to ask next; `None` once there is no point in asking.
+    pub(crate) rung: Option<ModelChoice>,
+    pub(crate) delay: Duration,
+    /// The summariser's window, as far as it is known.
+    pub(crate) window: u64,
+    /// The most that a prompt may take, whatever the window says.
+    pub(crate) max_prompt_tokens: u64,
+    pub(crate) max_output_tokens: u64,
+    /// What was wrong with the last reply.
+    pub(crate) defects: Option<String>,
+    has_conversation_rung: bool,
+    shrinks: u32,
+    waits: u32,
+}
+
+/// The size of the request that an answer is for.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sent {
+    pub(crate) prompt_tokens: u64,
+    pub(crate) output_tokens: u64,
+}
+
+impl Ladder {
+    pub(crate) fn new(
+        window: u64,
+        max_prompt_tokens: u64,
+        max_output_tokens: u64,
+        has_conversation_rung: bool,
+    ) -> Self {
+        Self {
+            rung: Some(ModelChoice::Chosen),
+            delay: Duration::ZERO,
+            window,
+            max_prompt_tokens,
+            max_output_tokens,
+            defects: None,
+            has_conversation_rung,
+            shrinks: 0,
+            waits: 0,
+        }
+    }
+
+    pub(crate) fn output_tokens(&self) -> u64 {
+        self.max_output_tokens.min(self.window / 4)
+    }
+
+    pub(crate) fn prompt_tokens(&self) -> u64 {
+        self.max_prompt_tokens.min(self.window - self.output_tokens())
+    }
+
+    /// The next stretch starts on the first rung again, unless that model has been given up.
+    pub(crate) fn accepted(&mut self) {
+        (self.delay, self.defects) = (Duration::ZERO, None);
+        if self.rung == Some(ModelChoice::ChosenWithDefaults) {
+            self.rung = Some(ModelChoice::Chosen);
+        }
+    }
+
+    pub(crate) fn rejected(&mut self, defects: String) {
+        (self.delay, self.defects) = (Duration::ZERO, Some(defects));
+        self.step_down();
+    }
+
+    pub(crate) fn failed(&mut self, error: &ModelError, sent: Sent) {
+        self.delay = Duration::ZERO;
+        match error.kind() {
+            ErrorKind::Authentication | ErrorKind::Permission | ErrorKind::Quota | ErrorKind::Cancelled => {
+                self.rung = None;
+            }
+            ErrorKind::Overflow | ErrorKind::PossibleOverflow => self.too_long(error.limit_tokens(), sent),
+            ErrorKind::OutputTooLarge => {
+                self.max_output_tokens = (sent.output_tokens / 2).max(1);
+                self.too_long(error.limit_tokens(), sent);
+            }
+            ErrorKind::RateLimit | ErrorKind::Overload => {
+                let backoff = FIRST_DELAY * 2u32.pow(self.waits.min(5));
+                self.delay = error.retry_after().unwrap_or(backoff).min(MAX_DELAY);
+                self.waits += 1;
+                if self.waits > MAX_WAITS {
+                    self.step_down();
+                }
+            }
+            _ => self.step_down(),
+        }
+    }
+
+    /// Makes the next request smaller than the one that was refused, or cut short by the server.
+    pub(crate) fn too_long(&mut self, limit: Option<u64>, sent: Sent) {
+        let size = sent.prompt_tokens + sent.output_tokens;
+        // A limit above what we thought we sent means that our estimate is low for this model.
+        let explained = limit.filter(|&limit| limit < size);
+        self.window = explained.unwrap_or(size / 3 * 2).min(self.window);
+        self.max_prompt_tokens = sent.prompt_tokens / 10 * if explained.is_some() { 9 } else { 5 };
+        self.shrinks += 1;
+        if self.shrinks > MAX_SHRINKS {
+            self.rung = None;
+        }
+    }
+
+    fn step_down(&mut self) {
+        self.rung = match self.rung {
+            Some(ModelChoice::Chosen) => Some(ModelChoice::ChosenWithDefaults),
+            Some(ModelChoice::ChosenWithDefaults) if self.has_conversation_rung => {
+                Some(ModelChoice::Conversation)
+            }
+            _ => None,
+        };
+    }
+}

@@ -1,0 +1,66 @@
+use crate::RunningWork;
+use crate::overflow::ModelError;
+#[cfg(feature = "worktree")]
+use crate::worktree::Worktree;
+
+/// What a host knows about one compaction, beyond its [`Config`](crate::Config).
+#[derive(Clone, Debug, Default)]
+pub struct JobOptions {
+    pub(crate) focus: Option<String>,
+    pub(crate) fixed_cut: Option<usize>,
+    pub(crate) running: Option<Vec<RunningWork>>,
+    #[cfg(feature = "worktree")]
+    pub(crate) worktree: Option<Worktree>,
+    pub(crate) other_conversation_model: bool,
+    pub(crate) refusal: Option<ModelError>,
+}
+
+impl JobOptions {
+    /// No options.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Tells the summariser what the user wants it to dwell on.
+    #[must_use]
+    pub fn with_focus(self, focus: impl Into<String>) -> Self {
+        Self { focus: Some(focus.into()), ..self }
+    }
+
+    /// For a host that cuts the history itself, before the message at `first_kept`, and takes only the
+    /// checkpoint's text. The kept turns are summarised too, so that
+    /// [`Compactor::trim_recent`](crate::Compactor::trim_recent) may shorten them.
+    #[must_use]
+    pub fn with_fixed_cut(self, first_kept: usize) -> Self {
+        Self { fixed_cut: Some(first_kept), ..self }
+    }
+
+    /// Lists all the shells and subagents that are running. Without this they are found in the transcript,
+    /// and marked as unverified.
+    #[must_use]
+    pub fn with_running(self, running: Vec<RunningWork>) -> Self {
+        Self { running: Some(running), ..self }
+    }
+
+    /// Ends the checkpoint with this worktree's state. It is captured when the job finishes, after the
+    /// model has answered, and blocks the thread meanwhile.
+    #[cfg(feature = "worktree")]
+    #[must_use]
+    pub fn with_worktree(self, worktree: Worktree) -> Self {
+        Self { worktree: Some(worktree), ..self }
+    }
+
+    /// Says that the summariser is not the conversation's model, which then becomes the ladder's last rung.
+    #[must_use]
+    pub fn with_other_conversation_model(self) -> Self {
+        Self { other_conversation_model: true, ..self }
+    }
+
+    /// Compacts because the provider refused the conversation with this error, aiming below the real limit.
+    /// Where compacting cannot help, the job is refused with
+    /// [`Error::NotAnOverflow`](crate::Error::NotAnOverflow).
+    #[must_use]
+    pub fn after_error(self, error: &ModelError) -> Self {
+        Self { refusal: Some(error.clone()), ..self }
+    }
+}
