@@ -1,0 +1,146 @@
+//! A real rig agent, through rig's own HTTP client, against a strict loopback server.
+#![allow(clippy::unwrap_used)]
+
+use std::sync::{Arc, Mutex};
+
+use rig_agent::tool::{DynamicTool, ToolOutput};
+use rig_agent::{Agent, AgentBuilder};
+use rig_core::DynModel;
+use rig_core::message::{Message, ToolName};
+use rig_core::operation::Completion;
+use rig_core::providers::openai::OpenAIConfig;
+use serde_json::{Value, json};
+use smart_compaction::transcript::openai_chat;
+use smart_compaction::{Compaction, Compactor, Limits, Method};
+use smart_compaction_rig::CompactionHook;
+
+const WINDOW: usize = 16_000;
+const RULE: &str = "Never touch the folder vendor/.";
+const SUMMARY: &str = "## 1. Goal\nAudit.\n## 2. Progress\nSome done.\n## 3. Changes\nNone.\n\
+                       ## 4. Errors\nNone.\n## 5. Decisions\nNone.\n## 6. Next\nGo on.";
+
+#[derive(Default)]
+struct Seen {
+    steps: usize,
+    summaries: usize,
+    refusals: usize,
+    last: Value,
+}
+
+/// Calls the tool `steps` times, then answers. Its summaries forget everything.
+fn reply(body: Value, steps: usize, seen: &mut Seen) -> (u16, Value) {
+    let tokens = body.to_string().len() / 4;
+    let too_long =
+        (tokens > WINDOW).then(|| format!("prompt is too long: {tokens} tokens > {WINDOW} maximum"));
+    if let Some(cause) = too_long.or(openai_chat::check(&body).err().map(|error| error.to_string())) {
+        seen.refusals += 1;
+        return (400, json!({"error": {"message": cause}}));
+    }
+    let (message, stop) = if body.get("tools").is_none() {
+        seen.summaries += 1;
+        (json!({"role": "assistant", "content": SUMMARY}), "stop")
+    } else if seen.steps < steps {
+        seen.steps += 1;
+        let function = json!({"name": "read", "arguments": json!({"path": format!("src/m{}.rs", seen.steps)}).to_string()});
+        let call = json!({"id": format!("call_{}", seen.steps), "type": "function", "function": function});
+        (json!({"role": "assistant", "reasoning_content": "Next file.", "tool_calls": [call]}), "tool_calls")
+    } else {
+        seen.last = body;
+        (json!({"role": "assistant", "content": "Audit finished."}), "stop")
+    };
+    let output = message.to_string().len() / 4;
+    let usage =
+        json!({"prompt_tokens": tokens, "completion_tokens": output, "total_tokens": tokens + output});
+    let choice = json!({"index": 0, "message": message, "finish_reason": stop});
+    (
+        200,
+        json!({"id": "reply", "object": "chat.completion", "created": 0, "model": "m", "choices": [choice], "usage": usage}),
+    )
+}
+
+fn serve(steps: usize) -> (DynModel<Completion>, Arc<Mutex<Seen>>) {
+    let server = tiny_http::Server::http("127.0.0.1:0").unwrap();
+    let url = format!("http://{}/v1", server.server_addr());
+    let seen = Arc::new(Mutex::new(Seen::default()));
+    let shared = Arc::clone(&seen);
+    std::thread::spawn(move || {
+        for mut request in server.incoming_requests() {
+            let body = serde_json::from_reader(std::io::BufReader::new(request.as_reader())).unwrap();
+            let (status, body) = reply(body, steps, &mut shared.lock().unwrap());
+            request
+                .respond(tiny_http::Response::from_string(body.to_string()).with_status_code(status))
+                .unwrap();
+        }
+    });
+    (OpenAIConfig::new("key").with_base_url(url).client().chat("m").into(), seen)
+}
+
+fn agent(model: DynModel<Completion>, hook: CompactionHook) -> Agent {
+    let read = DynamicTool::new(
+        ToolName::new("read").unwrap(),
+        "Reads a file.",
+        json!({"type": "object"}),
+        |arguments| {
+            // One result is larger than the whole window.
+            let lines = if arguments["path"] == "src/m77.rs" { 5_000 } else { 30 };
+            let text: String =
+                (0..lines).map(|line| format!("let value_{line} = compute({line}); // in order\n")).collect();
+            Box::pin(async move { Ok(ToolOutput::text(text)) })
+        },
+    );
+    AgentBuilder::new(model)
+        .preamble("You audit code.")
+        .dynamic_tool(read)
+        .add_hook(hook)
+        .default_max_turns(300)
+        .build()
+}
+
+fn hook(model: &DynModel<Completion>, window: usize) -> CompactionHook {
+    CompactionHook::new(Compactor::new(Limits::window(window as u64)), model.clone())
+}
+
+#[tokio::test]
+async fn two_hundred_tool_steps_fit_keep_the_first_rule_and_resume_from_a_saved_compaction() {
+    let (model, seen) = serve(200);
+    let first = hook(&model, WINDOW);
+    let response =
+        agent(model.clone(), first.clone()).prompt(format!("Audit every module. {RULE}")).await.unwrap();
+
+    let compaction = first.last_compaction().unwrap();
+    assert!(compaction.report().round() >= 4);
+    assert_eq!(compaction.report().method(), Method::Model);
+    let summaries = {
+        let seen = seen.lock().unwrap();
+        assert_eq!((seen.steps, seen.refusals), (200, 0));
+        assert!(seen.last.to_string().contains(RULE));
+        assert!(seen.last.to_string().contains(r#""reasoning_content":"Next file.""#));
+        seen.summaries
+    };
+    let history: Vec<Message> = response.messages().to_vec();
+    assert_eq!(history.len(), 402);
+    assert!(!serde_json::to_string(&history).unwrap().contains("Some done."));
+
+    let saved: Compaction = serde_json::from_str(&serde_json::to_string(&compaction).unwrap()).unwrap();
+    // The larger window rules out a new round, which would hide whether the saved one was used.
+    let restored = hook(&model, WINDOW * 2).with_compaction(saved);
+    agent(model, restored).prompt("Anything left?").history(history).await.unwrap();
+    let seen = seen.lock().unwrap();
+    assert_eq!((seen.summaries, seen.refusals), (summaries, 0));
+    assert!(seen.last.to_string().contains(RULE));
+}
+
+#[tokio::test]
+async fn a_request_refused_as_too_long_is_compacted_below_the_named_limit_when_sent_again() {
+    let (model, seen) = serve(0);
+    let agent = agent(model.clone(), hook(&model, 200_000));
+    let turn =
+        |n| [Message::user(format!("Check {n}. {RULE}")), Message::assistant("It reads well. ".repeat(100))];
+    let history: Vec<Message> = (0..80).flat_map(turn).collect();
+
+    assert!(agent.prompt("Go on.").history(history.clone()).await.is_err());
+    agent.prompt("Go on.").history(history).await.unwrap();
+    let seen = seen.lock().unwrap();
+    assert_eq!(seen.refusals, 1);
+    assert!(seen.last.to_string().contains(RULE));
+}
