@@ -117,7 +117,7 @@ pub(super) fn text_or_json(raw: Option<&RawValue>) -> Cow<'_, str> {
         return shaped::<Text<'_>>(raw).unwrap_or_default().0;
     }
     let is_spaced = json.split_once(':').is_some_and(|(_, value)| value.starts_with(' '));
-    if (is_spaced || json.contains('\n') || json.contains("\\u"))
+    if (is_spaced || memchr::memchr(b'\n', json.as_bytes()).is_some() || json.contains("\\u"))
         && let Some(value) = shaped::<Value>(raw)
     {
         return value.to_string().into();

@@ -29,8 +29,12 @@ impl<'a> Lines<'a> {
 
     /// The lines that are not blank, with their numbers.
     pub(super) fn numbered(&self) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
-        // Joining files leaves a byte order mark at the start of a line.
-        let lines = self.text.lines().map(|line| line.trim_start_matches('\u{feff}').trim_ascii());
+        let (text, mut start) = (self.text, 0);
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(move |end| {
+            let line = &text[std::mem::replace(&mut start, end + 1)..end];
+            // Joining files leaves a byte order mark at the start of a line.
+            line.trim_start_matches('\u{feff}').trim_ascii()
+        });
         (self.first_line..).zip(lines).filter(|(_, line)| !line.is_empty())
     }
 
