@@ -1,3 +1,48 @@
 //! The smart-compaction command.
 
-fn main() {}
+mod arguments;
+mod compact;
+mod console;
+mod failure;
+mod forecast;
+mod input;
+mod key;
+mod model;
+mod replay;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use smart_compaction::recall;
+
+use crate::arguments::Command;
+use crate::failure::Failure;
+use crate::input::Input;
+
+/// About 4,000 tokens: what an agent can take in as one tool result.
+const RECALL_BYTES: usize = 16_000;
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(()) => ExitCode::SUCCESS,
+        // Whoever reads the output, such as `head`, has had enough.
+        Err(Failure::Output(cause)) if cause.kind() == std::io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(failure) => {
+            console::note(format_args!("error: {failure}"));
+            failure.status()
+        }
+    }
+}
+
+fn run(command: Command) -> Result<(), Failure> {
+    // Each result is printed only once it is whole, so a failure leaves standard output empty.
+    let result = match command {
+        Command::Compact(arguments) => compact::run(*arguments)?,
+        Command::Forecast(arguments) => forecast::run(&arguments)?,
+        Command::Replay(arguments) => replay::run(&arguments)?,
+        Command::Recall { file, query } => {
+            recall::search(&Input::read(&file)?.log()?.whole(), &query, RECALL_BYTES)
+        }
+    };
+    console::print(&result).map_err(Failure::Output)
+}
