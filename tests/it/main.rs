@@ -1,1 +1,3 @@
 //! The public API, used as a host would use it.
+
+mod keeps;
