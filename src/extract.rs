@@ -12,6 +12,7 @@ use crate::meter::Meter;
 use crate::redactor::Redactor;
 use crate::tools::{Action, Step, Tools, steps};
 use crate::transcript::Message;
+use crate::words::SMALL_TALK_BYTES;
 use clip::Clipper;
 use notes::Note;
 use todos::Todos;
@@ -19,9 +20,9 @@ use todos::Todos;
 const GOAL: usize = 0;
 const ANCHOR: usize = 5;
 const FIRST_REQUEST: &str = "- First request: ";
-const LATEST_REQUEST: &str = "- Latest request: ";
-const LAST_SAID: &str = "- The agent last said: ";
-const LAST_CALLS: &str = "- Its last calls:";
+const LATEST_REQUEST: &str = "- Latest request up to here: ";
+const LAST_SAID: &str = "- The agent's last words up to here: ";
+const LAST_CALLS: &str = "- Last calls up to here:";
 const NEXT: &str = "- Next: ";
 const LAST_CALL_COUNT: usize = 3;
 
@@ -36,13 +37,19 @@ impl Call<'_> {
     fn describe(&self, clipper: &Clipper) -> String {
         let path = self.action.changes.first().or(self.action.reads.first());
         match (&self.action.command, path) {
-            (Some(command), _) => format!("`{}`", clipper.line(command, 140)),
+            (Some(command), _) => format!("`{}`", clipper.line(without_cd(command), 140)),
             (None, Some(path)) => format!("{} `{}`", clipper.line(self.step.name, 60), clipper.path(path)),
             (None, None) => {
                 format!("{} {}", clipper.line(self.step.name, 60), clipper.line(self.step.arguments, 100))
             }
         }
     }
+}
+
+/// Some agents open every command with the same change of folder.
+fn without_cd(command: &str) -> &str {
+    let after = command.strip_prefix("cd ").and_then(|rest| rest.split_once(' ')?.1.strip_prefix("&& "));
+    after.unwrap_or(command)
 }
 
 /// Summarises `messages` and merges the result with the previous prose. Within the budget, unless
@@ -67,7 +74,7 @@ pub(crate) fn summary(
         .collect();
     let todos = Todos::gather(old.iter().flatten(), &calls, &clipper);
 
-    old.iter_mut().flatten().for_each(|note| failures::mark_if_passed(note, &calls, &clipper));
+    failures::mark_passed(old.iter_mut().flatten(), &calls, &clipper);
 
     let last_said = statements::last_said(messages);
     let mut progress = statements::reports(messages, &calls, last_said.map(|(index, _)| index), &clipper);
@@ -142,10 +149,11 @@ fn merge(fresh: [Vec<Note>; 6], old: Vec<Vec<String>>, section_count: usize) -> 
 
 /// Only the openings: the block of the user's words has the rest.
 fn goal(messages: &[Message], is_first_round: bool, clipper: &Clipper) -> Vec<Note> {
-    let mut requests = messages.iter().filter_map(|message| message.typed().next());
-    let first = if is_first_round { requests.next() } else { None };
-    // "Yes" and "go on" say nothing of the goal.
-    let latest = requests.rfind(|text| text.len() > 24);
+    let requests = messages.iter().filter_map(|message| message.typed().next());
+    let first = requests.clone().next().filter(|_| is_first_round);
+    let mut requests = requests.filter(|text| text.len() > SMALL_TALK_BYTES);
+    let first = first.map(|first| requests.next().unwrap_or(first));
+    let latest = requests.next_back();
     let note = |place, lead, text| Note::about(place, lead, &clipper.line(text, 200));
     let first = first.map(|text| note(0, FIRST_REQUEST, text));
     first.into_iter().chain(latest.map(|text| note(1, LATEST_REQUEST, text))).collect()
@@ -158,7 +166,7 @@ fn anchor(last_said: Option<&str>, calls: &[Call], todos: &Todos, clipper: &Clip
     );
     let next = match todos.next() {
         Some(todo) => format!("the to-do list stood at \"{todo}\". Later turns, if any, take precedence."),
-        None => "go on from the latest turn. If no request is open, wait for the user.".to_owned(),
+        None => "go on from the latest turn; any after this summary are newer than it.".to_owned(),
     };
     notes.push(Note::about(2, NEXT, &next));
 

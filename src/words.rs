@@ -14,6 +14,9 @@ use crate::transcript::{Message, Part, Role};
 
 pub(crate) use rules::sentence;
 
+/// A message up to this long, such as "hi", "go on" or a slash command, says nothing of the goal.
+pub(crate) const SMALL_TALK_BYTES: usize = 16;
+
 const EARLIER: &str = "earlier";
 const OPEN: &str = "open";
 
@@ -105,7 +108,8 @@ pub(crate) fn ends_turn(message: &Message, next: Option<&Message>) -> bool {
         matches!(next.role(), Role::Assistant | Role::Tool)
             || next.texts().any(|text| text.starts_with("<returncode>"))
     });
-    !work_goes_on && message.texts().any(|text| !text.trim().is_empty())
+    let is_command = |text: &str| text.starts_with("THOUGHT:") && text.contains("```");
+    !work_goes_on && !message.texts().any(is_command) && message.texts().any(|text| !text.trim().is_empty())
 }
 
 #[cfg(test)]

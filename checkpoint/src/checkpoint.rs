@@ -7,7 +7,7 @@ pub(crate) const VERSION: u64 = 1;
 pub(crate) const OPENING: &str = "<context-checkpoint v";
 pub(crate) const CLOSING: &str = "</context-checkpoint>";
 
-const LEAD_IN: &str =
+pub(crate) const LEAD_IN: &str =
     "This record replaces the earlier conversation. Carry on from it without redoing finished work.";
 
 /// A summary and the facts appended to it. [`Display`](fmt::Display) writes it, and

@@ -3,20 +3,22 @@
 use once_cell::sync::Lazy;
 use regex::Regex;
 
+use crate::checkpoint::{CLOSING, LEAD_IN, OPENING};
 use crate::markdown::lines;
 use crate::pattern::pattern;
-use crate::{Sections, Summary, wrapper};
+use crate::{Block, Sections, Summary, wrapper};
 
+const GOAL: usize = 0;
 const PROGRESS: usize = 1;
 
 /// Words of a heading, with the index of the default section that it belongs in. The first match wins.
 const TOPICS: [(&[&str], usize); 6] = [
-    (&["next", "resume", "current work", "pending", "remaining", "left to do"], 5),
-    (&["goal", "request", "constraint", "preference", "objective", "instruction"], 0),
+    (&["next", "resume", "current work"], 5),
+    (&["goal", "request", "constraint", "preference", "objective", "instruction", "user messages"], GOAL),
     (&["error", "problem"], 3),
     (&["file", "code"], 2),
     (&["decision", "concept", "context", "discover"], 4),
-    (&["progress", "accomplished", "done", "completed", "user messages"], PROGRESS),
+    (&["progress", "accomplished", "done", "completed", "pending", "remaining"], PROGRESS),
 ];
 
 // `## Goal`, `**Goal**`, or Claude Code's `1. Primary Request and Intent:`.
@@ -44,22 +46,42 @@ impl Summary {
 fn sort(prose: &str) -> Vec<String> {
     let mut bodies = vec![String::new(); TOPICS.len()];
     let mut section = PROGRESS;
-    for (line, is_code) in lines(prose) {
-        let title = HEADING
-            .captures(line)
-            .filter(|_| !is_code)
-            .and_then(|found| found.iter().skip(1).flatten().next());
-        let Some(title) = title.map(|title| title.as_str().trim_end_matches([':', ' '])) else {
-            bodies[section].extend([line, "\n"]);
+    // Text that is indented under its heading must not read as one long list item.
+    let mut indent = None;
+    for (line, is_code) in lines(prose).filter(|(line, _)| !is_frame(line)) {
+        let Some((title, topic)) = heading(line).filter(|_| !is_code) else {
+            let text = line.trim_start_matches(' ');
+            let own = line.len() - text.len();
+            let common = if text.is_empty() { own } else { *indent.get_or_insert(own) };
+            bodies[section].extend([&line[own.min(common)..], "\n"]);
             continue;
         };
-        let lower = title.to_lowercase();
-        let topic = TOPICS.iter().find(|(words, _)| words.iter().any(|word| lower.contains(word)));
-        section = topic.map_or(section, |(_, index)| *index);
+        (section, indent) = (topic.unwrap_or(section), None);
         // The section's own title says as much for the first passage in it.
         if topic.is_none() || !bodies[section].trim().is_empty() {
             bodies[section].extend([title, ":\n"]);
         }
     }
     bodies
+}
+
+/// A line of a checkpoint that could not be read, which says nothing as prose.
+fn is_frame(line: &str) -> bool {
+    let closes = |tag| line.strip_prefix("</").and_then(|rest| rest.strip_suffix('>')) == Some(tag);
+    let mut tags = Block::ALL.iter().filter_map(|block| block.tag());
+    line.starts_with(OPENING) || line == CLOSING || line == LEAD_IN || tags.any(closes)
+}
+
+/// The title of a heading or of one of our blocks, and the section that it suggests.
+fn heading(line: &str) -> Option<(&str, Option<usize>)> {
+    let name = line.strip_prefix('<').and_then(|rest| rest.split([' ', '>']).next());
+    if let Some(block) = Block::ALL.iter().find(|block| name.is_some() && block.tag() == name) {
+        let is_the_users = matches!(block, Block::UserWords | Block::Pinned);
+        return Some((name?, Some(if is_the_users { GOAL } else { PROGRESS })));
+    }
+    let title =
+        HEADING.captures(line)?.iter().skip(1).flatten().next()?.as_str().trim_end_matches([':', ' ']);
+    let lower = title.to_lowercase();
+    let topic = TOPICS.iter().find(|(words, _)| words.iter().any(|word| lower.contains(word)));
+    Some((title, topic.map(|(_, section)| *section)))
 }

@@ -12,6 +12,7 @@ const MAX_FILES: usize = 10;
 /// The newest edits get a snippet, and the others one line.
 const SNIPPETS: usize = 3;
 const SNIPPET_BYTES: usize = 360;
+const WRITTEN: &str = "written whole";
 const NEW_KEYS: [&str; 9] = [
     "new_string",
     "newString",
@@ -30,19 +31,16 @@ pub(super) fn notes(calls: &[Call], clipper: &Clipper) -> Vec<Note> {
     let mut seen = HashSet::new();
     let done = calls.iter().rev().filter(|call| call.step.result.is_some() && !call.step.failed);
     let edits = done.flat_map(|call| call.action.changes.iter().map(move |path| (call, path)));
-    let latest = edits.filter(|(_, path)| seen.insert(path.as_str())).take(3 * MAX_FILES);
-    let described = latest.filter_map(|(call, path)| Some((call, path, Edit::of(call, path)?)));
-    let note = |(rank, (call, path, edit)): (usize, (&Call, &String, Edit))| {
-        let change = if rank < SNIPPETS && edit.lines.len() > 1 {
-            let fence =
-                if edit.lines.iter().take(40).any(|line| line.contains("```")) { "`````" } else { "```" };
-            clipper.passage(&format!("{}:\n{fence}\n{}\n{fence}", edit.verb, edit.dedented()), SNIPPET_BYTES)
-        } else {
-            format!("{} `{}`", edit.verb, clipper.line(&edit.lines.join(" "), 100))
+    let latest = edits.filter(|(_, path)| seen.insert(path.as_str())).take(MAX_FILES);
+    let note = |(rank, (call, path)): (usize, (&Call, &String))| {
+        let change = match Edit::of(call, path) {
+            Some(edit) => edit.describe(rank < SNIPPETS, clipper),
+            None if call.action.command.is_some() => format!("changed by {}", call.describe(clipper)),
+            None => return None,
         };
-        Note::about(call.step.message, &format!("- `{}`: ", clipper.path(path)), &change)
+        Some(Note::about(call.step.message, &format!("- `{}`: ", clipper.path(path)), &change))
     };
-    described.take(MAX_FILES).enumerate().map(note).collect()
+    latest.enumerate().filter_map(note).collect()
 }
 
 struct Edit {
@@ -64,11 +62,7 @@ impl Edit {
             }
         };
         let is_whole_file = text(&["content", "file_text"]).is_some();
-        let added = Self::difference(
-            if is_whole_file { "written, starting" } else { "last edit put in" },
-            &new,
-            &old,
-        );
+        let added = Self::difference(if is_whole_file { WRITTEN } else { "last edit put in" }, &new, &old);
         added.or_else(|| Self::difference("last edit took out", &old, &new))
     }
 
@@ -79,6 +73,18 @@ impl Edit {
         let span = &these[these.iter().position(differs)?..=these.iter().rposition(differs)?];
         let lines = span.iter().filter(|line| !line.trim().is_empty()).take(40);
         Some(Self { verb, lines: lines.map(|line| (*line).to_owned()).collect() })
+    }
+
+    fn describe(&self, as_snippet: bool, clipper: &Clipper) -> String {
+        if as_snippet && self.lines.len() > 1 {
+            let fence = if self.lines.iter().any(|line| line.contains("```")) { "`````" } else { "```" };
+            clipper.passage(&format!("{}:\n{fence}\n{}\n{fence}", self.verb, self.dedented()), SNIPPET_BYTES)
+        } else if self.verb == WRITTEN && self.lines.len() > 1 {
+            // The first line of a file is seldom more than an import.
+            WRITTEN.to_owned()
+        } else {
+            format!("{} `{}`", self.verb, clipper.line(&self.lines.join(" "), 100))
+        }
     }
 
     fn dedented(&self) -> String {

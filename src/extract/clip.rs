@@ -24,7 +24,7 @@ impl<'r> Clipper<'r> {
     /// The start of a text, on one line.
     pub(super) fn line(&self, text: &str, max_bytes: usize) -> String {
         let line = self.redacted(text, max_bytes).split_whitespace().collect::<Vec<_>>().join(" ");
-        head(&line, max_bytes)
+        start(&line, max_bytes)
     }
 
     /// The start of a text, with its lines indented to continue a list item.
@@ -32,8 +32,12 @@ impl<'r> Clipper<'r> {
         let text = self.redacted(text.trim(), max_bytes);
         let lines = text.lines().map(str::trim_end).filter(|line| !line.is_empty());
         // A quoted heading must not read as one of the summary's.
-        let lines =
-            lines.map(|line| if line.starts_with("##") { line.trim_start_matches(['#', ' ']) } else { line });
+        let mut open = None;
+        let lines = lines.map(|line| {
+            open = fence_after(open, line);
+            let title = line.trim_start_matches('#').strip_prefix(' ');
+            title.filter(|_| open.is_none() && line.starts_with('#')).unwrap_or(line)
+        });
         let mut passage = lines.collect::<Vec<_>>().join("\n  ");
         if passage.starts_with("```") || passage.starts_with("~~~") {
             passage.insert_str(0, "\n  ");
@@ -53,16 +57,21 @@ impl<'r> Clipper<'r> {
     }
 }
 
-/// About `max_bytes` from the start of a text, up to the end of a line or a word, with no fence left open.
-pub(super) fn head(text: &str, max_bytes: usize) -> String {
-    let mut kept = text.to_owned();
-    if text.len() > max_bytes {
-        let start = &text[..text.floor_char_boundary(max_bytes)];
-        let near = |mark| start.rfind(mark).filter(|at| *at >= start.len() * 2 / 3);
-        kept = start[..near('\n').or_else(|| near(' ')).unwrap_or(start.len())].trim_end().to_owned();
-        let ends_in_fence = kept.lines().last().is_some_and(|line| fence(line).is_some());
-        kept.extend([if ends_in_fence { "\n  " } else { " " }, ELLIPSIS]);
+/// About `max_bytes` from the start of a text, up to the end of a line or a word.
+fn start(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
     }
+    let start = &text[..text.floor_char_boundary(max_bytes)];
+    let near = |mark| start.rfind(mark).filter(|at| *at >= start.len() * 2 / 3);
+    let kept = start[..near('\n').or_else(|| near(' ')).unwrap_or(start.len())].trim_end();
+    let ends_in_fence = kept.rsplit_once('\n').is_some_and(|(_, line)| fence(line).is_some());
+    [kept, if ends_in_fence { "\n  " } else { " " }, ELLIPSIS].concat()
+}
+
+/// The start of a text of several lines, with no fence left open.
+pub(super) fn head(text: &str, max_bytes: usize) -> String {
+    let kept = start(text, max_bytes);
     match kept.lines().fold(None, fence_after) {
         Some(open) => format!("{kept}\n  {open}"),
         None => kept,

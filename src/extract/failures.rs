@@ -1,5 +1,6 @@
 //! What failed, and what came of it.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
@@ -20,6 +21,8 @@ const OUTPUT_BYTES: usize = 4000;
 /// A remark this many messages after the call is taken to be about it.
 const REMARK_REACH: usize = 4;
 
+static DIAGNOSIS: Lazy<Regex> =
+    Lazy::new(|| pattern(r"(?i-u)(?:error|exception)(?: [a-z]+[0-9]+)?[:\[]|panicked"));
 static CAUSE: Lazy<Regex> = Lazy::new(|| {
     pattern(
         r"(?i-u)error\b|exception\b|\bfail|panic|fatal|denied|not found|no such|cannot|undefined|timed out|assert",
@@ -55,27 +58,30 @@ pub(super) fn notes(messages: &[Message], calls: &[Call], clipper: &Clipper) -> 
             rest.extend(["\n  The agent then said: ", &clipper.line(remark, 180)]);
         }
         let outcome = if passed_later { PASSED_LATER } else { "" };
-        Note::about(
-            call.step.message,
-            &format!("- {} failed", call.describe(clipper)),
-            &format!("{outcome}: {rest}"),
-        )
+        Note::about(call.step.message, &subject(call, clipper), &format!("{outcome}: {rest}"))
     };
     failures.into_iter().take(MAX_FAILURES).map(note).collect()
 }
 
-/// Brings a failure noted in an earlier round up to date, if its command has passed since.
-pub(super) fn mark_if_passed(note: &mut String, calls: &[Call], clipper: &Clipper) {
-    let Some((subject, _)) = note.split_once(" failed: ") else { return };
-    let Some(command) = subject.strip_prefix("- `").and_then(|rest| rest.split([' ', '`']).next()) else {
-        return;
-    };
+/// Brings the failures noted in earlier rounds up to date, where their command has passed since.
+pub(super) fn mark_passed<'n>(
+    notes: impl Iterator<Item = &'n mut String>,
+    calls: &[Call],
+    clipper: &Clipper,
+) {
     let successes = calls.iter().filter(|call| call.step.result.is_some() && !call.step.failed);
-    let mut alike =
-        successes.filter(|call| call.action.command.as_ref().is_some_and(|run| run.starts_with(command)));
-    if alike.any(|call| call.describe(clipper) == subject["- ".len()..]) {
-        note.insert_str(subject.len() + " failed".len(), PASSED_LATER);
+    let commands = successes.filter(|call| call.action.command.is_some() && !call.action.only_looks);
+    let passed = LazyCell::new(|| commands.map(|call| subject(call, clipper)).collect::<HashSet<_>>());
+    for note in notes {
+        let end = note.find("` failed: ").map(|at| at + "` failed".len());
+        if let Some(end) = end.filter(|end| passed.contains(&note[..*end])) {
+            note.insert_str(end, PASSED_LATER);
+        }
     }
+}
+
+fn subject(call: &Call, clipper: &Clipper) -> String {
+    format!("- {} failed", call.describe(clipper))
 }
 
 /// The lines of an output that name the trouble, or else its last lines.
@@ -86,7 +92,8 @@ fn cause(output: &str) -> String {
         excerpt(wrapped.as_ref().and_then(|json| json["output"].as_str()).unwrap_or(output), OUTPUT_BYTES);
     let lines: Vec<&str> =
         output.lines().map(str::trim).filter(|line| !line.is_empty() && !FRAME.is_match(line)).collect();
-    match lines.iter().position(|line| CAUSE.is_match(line)) {
+    let first_of = |words: &Regex| lines.iter().position(|line| words.is_match(line));
+    match first_of(&DIAGNOSIS).or_else(|| first_of(&CAUSE)) {
         Some(first) => lines[first..lines.len().min(first + 3)].join(" | "),
         None if lines.is_empty() => "no output".to_owned(),
         None => lines[lines.len().saturating_sub(2)..].join(" | "),

@@ -31,6 +31,10 @@ static FINDING: Lazy<Regex> = Lazy::new(|| {
     )
 });
 
+// A guess may have been refuted since, and would read as settled.
+static GUESS: Lazy<Regex> =
+    Lazy::new(|| pattern(r"(?i-u)\b(?:might|maybe|perhaps|likely|probably|i bet|wait|let me)\b|\?$"));
+
 /// What an assistant message says, if anything.
 pub(super) fn spoken<'m>(message: &'m Message) -> Option<&'m str> {
     message.texts().filter(|text| message.role() == Role::Assistant && !text.trim().is_empty()).last()
@@ -96,8 +100,11 @@ pub(super) fn decisions(messages: &[Message], calls: &[Call], clipper: &Clipper)
     let answers =
         named(&["askuserquestion", "askuser", "question", "askfollowupquestion", "requestuserinput"]);
     let answers = answers.take(MAX_CONSULTATIONS).filter_map(|call| {
-        let answer = clipper.line(call.step.result?, 2 * BRIEF_BYTES);
-        Some(Note::new(call.step.message, format!("- The tool {} returned: {answer}", call.step.name)))
+        let answer = clipper.line(call.step.result?, clipper.long_bytes());
+        Some(Note::new(
+            call.step.message,
+            format!("- {} returned: {answer}", clipper.line(call.step.name, 60)),
+        ))
     });
     let plan = named(&["exitplanmode"]).find_map(|call| {
         let plan = Arguments::parse(call.step.arguments).text(&["plan"])?;
@@ -120,6 +127,7 @@ fn findings(messages: &[Message], clipper: &Clipper) -> Vec<Note> {
         .filter_map(|(index, message)| Some((index, spoken(message)?)));
     let found = said.filter_map(|(index, text)| {
         let sentences = FINDING.find_iter(text).take(8).map(|cue| &text[sentence(text, cue.range())]);
+        let sentences = sentences.filter(|sentence| !GUESS.is_match(sentence));
         // A sentence that names code is worth more than one that only announces a look at it.
         let best = sentences.min_by_key(|sentence| Reverse((sentence.contains('`'), sentence.len())))?;
         (best.len() >= MIN_FINDING_BYTES && seen.insert(best)).then_some((index, best))

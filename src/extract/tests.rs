@@ -89,7 +89,7 @@ fn a_merge_keeps_the_old_notes_and_replaces_what_is_out_of_date() {
     assert!(second.contains("off by a cent") && second.contains("let total = round(exact);"), "{second}");
     assert!(second.contains("`cargo clippy` failed, and passed later"), "{second}");
     assert!(
-        !second.contains("Round once") && !second.contains("Now I will remove the unused import.\n- Its"),
+        !second.contains("Round once") && !second.contains("Now I will remove the unused import.\n- Last"),
         "{second}"
     );
     assert_eq!(second.matches("To-do list:").count(), 1);

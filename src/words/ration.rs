@@ -3,9 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use super::OPEN;
 use super::passage::Passage;
 use super::rules::{FIRM, shape};
+use super::{OPEN, SMALL_TALK_BYTES};
 use crate::checkpoint::{Block, Entry};
 use crate::meter::Meter;
 
@@ -60,9 +60,12 @@ fn cost(entry: &Entry, room: u64, meter: &Meter) -> Option<u64> {
 
 /// The latest open request, the first request, and the open ones just before the latest.
 fn requests(said: &[Entry]) -> Vec<usize> {
-    let open = (1..said.len()).rev().filter(|&index| said[index].label() == OPEN);
+    let first = said.iter().position(|entry| entry.text().len() > SMALL_TALK_BYTES).unwrap_or(0);
+    let open = (0..said.len()).rev().filter(|&index| index != first && said[index].label() == OPEN);
     let mut requests: Vec<usize> = open.take(OPEN_REQUESTS).collect();
-    requests.insert(requests.len().min(1), 0);
+    requests.insert(requests.len().min(1), first);
+    // What came before the first request may be one too, and costs next to nothing.
+    requests.extend((first > 0 && !requests.contains(&0)).then_some(0));
     requests
 }
 
@@ -97,11 +100,9 @@ impl Ration<'_> {
 
     fn offer(&mut self, indices: &[usize], edge_bytes: usize) {
         for &index in indices {
-            if edge_bytes > 0 || self.passages[index].weight() >= FIRM {
-                self.grow(index, edge_bytes);
-            } else {
-                self.grow(index, GIST_BYTES);
-            }
+            // Without a rule, nothing but the edges would be left of a message.
+            let least = if self.passages[index].weight() >= FIRM { 0 } else { GIST_BYTES };
+            self.grow(index, edge_bytes.max(least));
         }
     }
 

@@ -12,8 +12,12 @@ use crate::pattern::pattern;
 const REACH_BYTES: usize = 300;
 /// A cue this close to the start of its sentence gives an order.
 const OPENING_BYTES: usize = 16;
-/// More sentences of one shape than this are lines of a log.
-const MAX_ALIKE: usize = 4;
+/// More sentences of one shape than this are a list, which must not crowd out a single rule.
+const FEW_ALIKE: usize = 4;
+/// More than this are lines of a log.
+const MAX_ALIKE: usize = 40;
+/// What a sentence gains in weight by being prose, rather than code or a log.
+const PROSE: u8 = 4;
 
 // Each list has the words that need ASCII word boundaries, and then the others. Words that lift a rule
 // rank with the firmest, so that a rule never outlives its lifting.
@@ -59,30 +63,29 @@ pub(super) const FIRM: u8 = 7;
 
 /// The rules of a text, firmest first, and in the text's order among equals.
 pub(super) fn find(text: &str) -> Vec<Rule> {
-    let mut rules = Vec::new();
+    let mut alike: HashMap<(u8, String), Vec<Rule>> = HashMap::new();
     for (firmness, cues) in (0..).zip(CUES.iter()) {
         let mut from = 0;
         while let Some(cue) = cues.find_at(text, from) {
             let range = sentence(text, cue.range());
             let opens = cue.start() - range.start <= OPENING_BYTES;
-            let weight = 1 + 2 * firmness + u8::from(opens) + 4 * u8::from(is_prose(&text[range.clone()]));
+            let weight =
+                1 + 2 * firmness + u8::from(opens) + PROSE * u8::from(is_prose(&text[range.clone()]));
             from = range.end;
-            rules.push(Rule { range, weight });
+            let group = alike.entry((firmness, shape(&text[range.clone()]))).or_default();
+            if group.len() <= MAX_ALIKE {
+                group.push(Rule { range, weight });
+            }
         }
     }
-    rules.sort_by_key(|rule| (rule.range.start, u8::MAX - rule.weight));
+    for group in alike.values_mut().filter(|group| group.len() > FEW_ALIKE) {
+        let is_log = group.len() > MAX_ALIKE;
+        group.truncate(if is_log { 1 } else { MAX_ALIKE });
+        group.iter_mut().for_each(|rule| rule.weight = rule.weight.min(if is_log { 1 } else { FIRM }));
+    }
+    let mut rules: Vec<Rule> = alike.into_values().flatten().collect();
+    rules.sort_by_key(|rule| (rule.range.start, u8::MAX - rule.weight, rule.range.end));
     rules.dedup_by_key(|rule| rule.range.start);
-
-    let shapes: Vec<String> = rules.iter().map(|rule| shape(&text[rule.range.clone()])).collect();
-    let mut alike: HashMap<&str, usize> = HashMap::new();
-    for shape in &shapes {
-        *alike.entry(shape).or_default() += 1;
-    }
-    for (rule, shape) in rules.iter_mut().zip(&shapes) {
-        if alike[shape.as_str()] > MAX_ALIKE {
-            rule.weight = rule.weight.saturating_sub(4).max(1);
-        }
-    }
     rules.sort_by_key(|rule| u8::MAX - rule.weight);
     rules
 }

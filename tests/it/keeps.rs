@@ -64,7 +64,8 @@ impl Session {
 
     /// Enough work to push all that came before it out of the kept turns.
     fn work(&mut self, name: &str) -> &mut Self {
-        self.tool(&format!("src/{name}.rs"), &"let total = price + tax;\n".repeat(120)).tool("Cargo.toml", "[package]")
+        self.tool(&format!("src/{name}.rs"), &"let total = price + tax;\n".repeat(120))
+            .tool("Cargo.toml", "[package]")
     }
 
     /// With no `answer` there is no model.
@@ -95,13 +96,16 @@ fn words(checkpoint: &Checkpoint) -> Vec<(&str, &str)> {
 fn hundred_rounds(config: Config, answer: Option<&str>) {
     let mut session = Session::new(config);
     let paste: String = (0..150).map(|line| format!("12:00:{line:03} worker took job {line}\n")).collect();
-    session.user(&format!("Fix the invoices.\n{paste}{}\n{}\n{paste}", RULES[0], IDENTIFIERS.join("\n"))).reply("Yes.");
+    session
+        .user(&format!("Fix the invoices.\n{paste}{}\n{}\n{paste}", RULES[0], IDENTIFIERS.join("\n")))
+        .reply("Yes.");
     for rule in &RULES[1..] {
         session.user(rule).reply("Noted.");
     }
     let mut sizes = Vec::new();
     for round in 1..=100 {
-        let request = format!("Now tidy module {round}. Its tests are slow, and the names in it are hard to follow.");
+        let request =
+            format!("Now tidy module {round}. Its tests are slow, and the names in it are hard to follow.");
         session.user(&request).work(&format!("module_{round}")).reply(&format!("Module {round} is tidy."));
         let compaction = session.compaction(answer);
         let text = compaction.checkpoint();
@@ -131,7 +135,8 @@ fn with_room_a_rule_needs_no_cue_word() {
     let mut session = Session::new(config());
     session.user("Fix the invoices.").reply("Yes.").user(fact);
     for round in 0..10 {
-        let checkpoint = session.work(&format!("part_{round}")).reply("Done.").user("Go on.").compact(Some(FORGETFUL));
+        let checkpoint =
+            session.work(&format!("part_{round}")).reply("Done.").user("Go on.").compact(Some(FORGETFUL));
         assert_eq!(words(&checkpoint)[1], ("earlier", fact));
     }
 }
@@ -162,11 +167,18 @@ fn a_lifted_rule_stands_before_the_words_that_lift_it() {
 #[test]
 fn a_finished_request_is_history_and_the_one_in_hand_is_open() {
     let mut session = Session::new(config());
-    session.user("Add the export.").work("export").reply("The export works.").user("Now add the import.").work("import");
+    session
+        .user("Add the export.")
+        .work("export")
+        .reply("The export works.")
+        .user("Now add the import.")
+        .work("import");
     let checkpoint = session.compact(Some(FORGETFUL));
     assert_eq!(words(&checkpoint), [("earlier", "Add the export."), ("open", "Now add the import.")]);
     assert!(checkpoint.to_string().contains("Do not redo earlier requests"));
-    assert!(session.history.as_array().unwrap().iter().all(|message| message["content"] != "Add the export."));
+    assert!(
+        session.history.as_array().unwrap().iter().all(|message| message["content"] != "Add the export.")
+    );
 
     let checkpoint = session.work("more").reply("The import works.").compact(Some(FORGETFUL));
     assert_eq!(words(&checkpoint)[1], ("earlier", "Now add the import."));
@@ -192,7 +204,10 @@ fn pinned_text_is_carried_whole() {
     let compaction = session.compactor.job(&view).unwrap().finish().unwrap();
     openai_chat::apply(&mut session.history, &compaction).unwrap();
     for name in ["b", "c"] {
-        assert_eq!(session.work(name).compact(Some(FORGETFUL)).entries(Block::Pinned), [Entry::new("", &policy)]);
+        assert_eq!(
+            session.work(name).compact(Some(FORGETFUL)).entries(Block::Pinned),
+            [Entry::new("", &policy)]
+        );
     }
 }
 
@@ -228,7 +243,9 @@ fn a_damaged_checkpoint_is_carried_and_reported() {
 #[test]
 fn a_host_sets_its_own_sections_and_prompts() {
     let sections = vec!["Customer".to_owned(), "Open tickets".to_owned()];
-    let prompts = config().with_first_prompt("Brief a colleague.".to_owned()).with_merge_prompt("Update it.".to_owned());
+    let prompts = config()
+        .with_first_prompt("Brief a colleague.".to_owned())
+        .with_merge_prompt("Update it.".to_owned());
     let mut session = Session::new(prompts.with_sections(sections));
     let answer = "## 1. Customer\nA bakery.\n## 2. Open tickets\nOne refund.";
     assert_eq!(session.user("Help me.").work("a").compaction(Some(answer)).report().method(), Method::Model);

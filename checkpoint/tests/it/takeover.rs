@@ -81,10 +81,10 @@ fn opencodes_recent_context_is_read_unless_it_is_covered() {
 #[test]
 fn another_agents_summary_is_carried_as_prose() {
     let text = "This session is being continued from a previous conversation.\n\nAnalysis:\nA draft.\n\nSummary:\n\
-        1. Primary Request and Intent:\n   Ship it.\n4. Errors and fixes:\n   - A typo.\n9. Optional Next Step:\n   Test.";
+        1. Primary Request and Intent:\n   Ship it.\n4. Errors and fixes:\n   - A typo.\n   - A race.\n9. Optional Next Step:\n   Test.";
     assert_eq!(Checkpoint::read(text), Err(ReadError::NotACheckpoint));
     let summary = Summary::from_prose(&Sections::default(), text);
-    assert_eq!(summary.bodies(), ["Ship it.", "None.", "None.", "- A typo.", "None.", "Test."]);
+    assert_eq!(summary.bodies(), ["Ship it.", "None.", "None.", "- A typo.\n- A race.", "None.", "Test."]);
     assert_eq!(
         Summary::from_prose(&Sections::new(["All"]).unwrap(), "Plain words.").bodies(),
         ["Plain words."]
