@@ -108,8 +108,7 @@ pub(crate) fn shorten(summary: &Summary, sections: &Sections, budget_tokens: u64
     let from_both_ends = |body: &String| {
         let items = notes::split(body);
         let last = items.len().saturating_sub(1);
-        let mut notes: Vec<Note> =
-            items.into_iter().enumerate().map(|(place, text)| Note::new(place, text)).collect();
+        let mut notes = Note::from_prose(items);
         notes.sort_by_key(|note| note.place.min(last - note.place));
         notes
     };
@@ -131,8 +130,7 @@ fn merge(fresh: [Vec<Note>; 6], old: Vec<Vec<String>>, section_count: usize) -> 
         ranked[if section == ANCHOR { last } else { section.min(last) }].extend((0..).step_by(2).zip(later));
     }
     for (section, items) in old.into_iter().enumerate() {
-        let mut notes: Vec<Note> =
-            items.into_iter().enumerate().map(|(place, text)| Note::new(place, text)).collect();
+        let mut notes = Note::from_prose(items);
         if section == GOAL {
             ranked[GOAL].splice(..0, notes.into_iter().map(|note| (0, note)));
         } else {

@@ -102,7 +102,7 @@ impl Sections {
 
 fn has_content(body: &str) -> bool {
     lines(body).any(|(line, is_code)| {
-        let is_frame = if is_code { fence(line).is_some() } else { line.starts_with('#') };
+        let is_frame = if is_code { fence(line).is_some() } else { line.starts_with("##") };
         !is_frame && line.chars().any(char::is_alphanumeric)
     })
 }

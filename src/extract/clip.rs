@@ -64,7 +64,10 @@ fn start(text: &str, max_bytes: usize) -> String {
     }
     let start = &text[..text.floor_char_boundary(max_bytes)];
     let near = |mark| start.rfind(mark).filter(|at| *at >= start.len() * 2 / 3);
-    let kept = start[..near('\n').or_else(|| near(' ')).unwrap_or(start.len())].trim_end();
+    // Half a URL or a hash would read as a whole one.
+    let unspaced = start.trim_end_matches(|letter: char| letter.is_ascii_graphic()).len();
+    let end = near('\n').or_else(|| near(' ')).unwrap_or(if unspaced > 0 { unspaced } else { start.len() });
+    let kept = start[..end].trim_end();
     let ends_in_fence = kept.rsplit_once('\n').is_some_and(|(_, line)| fence(line).is_some());
     [kept, if ends_in_fence { "\n  " } else { " " }, ELLIPSIS].concat()
 }

@@ -22,7 +22,7 @@ const OUTPUT_BYTES: usize = 4000;
 const REMARK_REACH: usize = 4;
 
 static DIAGNOSIS: Lazy<Regex> =
-    Lazy::new(|| pattern(r"(?i-u)(?:error|exception)(?: [a-z]+[0-9]+)?[:\[]|panicked"));
+    Lazy::new(|| pattern(r"(?i-u:(?:error|exception)(?: [a-z]+[0-9]+)?[:\[]|panicked)|^[×✖✗] "));
 static CAUSE: Lazy<Regex> = Lazy::new(|| {
     pattern(
         r"(?i-u)error\b|exception\b|\bfail|panic|fatal|denied|not found|no such|cannot|undefined|timed out|assert",
@@ -30,7 +30,7 @@ static CAUSE: Lazy<Regex> = Lazy::new(|| {
 });
 static FRAME: Lazy<Regex> = Lazy::new(|| {
     pattern(
-        r"(?i-u)^(?:</?[a-z_]+>(?:-?[0-9]+</[a-z_]+>)?$|(?:error: )?exit code|(?:process|command) exited|wall time|chunk id|original token|output:|command:|traceback)",
+        r"(?i)^(?:</?[a-z_]+>(?:-?[0-9]+</[a-z_]+>)?$|(?:error: )?exit code|(?:process|command) exited|wall time|chunk id|original token|output:|command:|traceback|directory:|signal:|(?:background pids|process group)|.*: \((?:none|empty)\)$)",
     )
 });
 
@@ -52,15 +52,19 @@ pub(super) fn notes(messages: &[Message], calls: &[Call], clipper: &Clipper) -> 
     failures.truncate(2 * MAX_FAILURES);
     failures.sort_by_key(|(call, passed_later)| (*passed_later, Reverse(call.step.message)));
 
+    let mut causes = HashSet::new();
     let note = |(call, passed_later): (&Call, bool)| {
         let mut rest = clipper.line(&cause(call.step.result.unwrap_or_default()), 220);
+        if !causes.insert(rest.clone()) {
+            return None;
+        }
         if let Some(remark) = remark_after(messages, call.step.message) {
             rest.extend(["\n  The agent then said: ", &clipper.line(remark, 180)]);
         }
         let outcome = if passed_later { PASSED_LATER } else { "" };
-        Note::about(call.step.message, &subject(call, clipper), &format!("{outcome}: {rest}"))
+        Some(Note::about(call.step.message, &subject(call, clipper), &format!("{outcome}: {rest}")))
     };
-    failures.into_iter().take(MAX_FAILURES).map(note).collect()
+    failures.into_iter().filter_map(note).take(MAX_FAILURES).collect()
 }
 
 /// Brings the failures noted in earlier rounds up to date, where their command has passed since.
@@ -90,8 +94,10 @@ fn cause(output: &str) -> String {
         output.starts_with("{\"").then(|| serde_json::from_str(output).ok()).flatten();
     let output =
         excerpt(wrapped.as_ref().and_then(|json| json["output"].as_str()).unwrap_or(output), OUTPUT_BYTES);
+    let is_rule = |mark: char| mark.is_whitespace() || matches!(mark, '=' | '─'..='╿');
+    let lines = output.lines().map(|line| line.trim_matches(is_rule));
     let lines: Vec<&str> =
-        output.lines().map(str::trim).filter(|line| !line.is_empty() && !FRAME.is_match(line)).collect();
+        lines.filter(|line| line.contains(char::is_alphanumeric) && !FRAME.is_match(line)).collect();
     let first_of = |words: &Regex| lines.iter().position(|line| words.is_match(line));
     match first_of(&DIAGNOSIS).or_else(|| first_of(&CAUSE)) {
         Some(first) => lines[first..lines.len().min(first + 3)].join(" | "),

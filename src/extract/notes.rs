@@ -17,16 +17,23 @@ pub(super) struct Note {
     pub(super) place: usize,
     text: String,
     subject_bytes: usize,
+    /// A few words of a summary's prose still say something, where those of a quotation are all lead-in.
+    is_prose: bool,
 }
 
 impl Note {
     pub(super) fn new(place: usize, text: String) -> Self {
-        Self { place, subject_bytes: text.len(), text }
+        Self { place, subject_bytes: text.len(), text, is_prose: false }
+    }
+
+    /// The items of a section of an existing summary, in order.
+    pub(super) fn from_prose(items: Vec<String>) -> Vec<Self> {
+        (0..).zip(items).map(|(place, text)| Self { is_prose: true, ..Self::new(place, text) }).collect()
     }
 
     /// A note that replaces any from an earlier round that opens with the same `subject`.
     pub(super) fn about(place: usize, subject: &str, rest: &str) -> Self {
-        Self { place, text: [subject, rest].concat(), subject_bytes: subject.len() }
+        Self { place, text: [subject, rest].concat(), subject_bytes: subject.len(), is_prose: false }
     }
 
     pub(super) fn subject(&self) -> &str {
@@ -60,7 +67,12 @@ pub(super) fn split(body: &str) -> Vec<String> {
             _ => items.push(format!("- {heading}{}", line.strip_prefix("- ").unwrap_or(line))),
         }
     }
+    items.retain(|item| has_words(item));
     items
+}
+
+fn has_words(text: &str) -> bool {
+    text.lines().any(|line| fence_after(None, line).is_none() && line.contains(char::is_alphanumeric))
 }
 
 /// The summary of the best notes that fit. `notes` has a list for each section, best first.
@@ -97,7 +109,7 @@ pub(super) fn fit(notes: &[Vec<Note>], sections: &Sections, budget_tokens: u64, 
 fn body(notes: &[Note], costs: &[u64], room: &mut u64, meter: &Meter) -> String {
     let mut chosen: Vec<(usize, String)> = Vec::new();
     for (note, &cost) in notes.iter().zip(costs) {
-        let worth_cutting = *room >= MIN_CUT_TOKENS || chosen.is_empty();
+        let worth_cutting = *room >= MIN_CUT_TOKENS || chosen.is_empty() && note.is_prose;
         let fitted = match cost <= *room {
             true => Some((note.text.clone(), cost)),
             false if worth_cutting => cut(&note.text, cost, *room, meter),
@@ -122,7 +134,7 @@ fn cut(text: &str, cost: u64, room: u64, meter: &Meter) -> Option<(String, u64)>
         let start = head(text, max_bytes as usize);
         let cost = meter.text(&start) + 1;
         if cost <= room {
-            return Some((start, cost));
+            return has_words(&start).then_some((start, cost));
         }
         max_bytes = max_bytes * 7 / 8;
     }

@@ -66,16 +66,23 @@ impl<'t> Passage<'t> {
     }
 }
 
-/// Cuts fall on a line break or a space where one is near, so that no identifier is left in half.
+/// Cuts fall on a line break where one is near, and never inside an identifier.
 fn head_end(text: &str, room: usize) -> usize {
     let head = &text[..text.floor_char_boundary(room)];
     let near = |mark| head.rfind(mark).filter(|at| *at >= head.len() / 2);
-    near('\n').or_else(|| near(' ')).unwrap_or(head.len())
+    near('\n').unwrap_or_else(|| head.trim_end_matches(is_in_word).len())
 }
 
 fn tail_start(text: &str, room: usize) -> usize {
     let start = text.ceil_char_boundary(text.len().saturating_sub(room));
     let tail = &text[start..];
     let near = |mark| tail.find(mark).filter(|at| *at <= tail.len() * 2 / 3);
-    start + near('\n').or_else(|| near(' ')).map_or(0, |at| at + 1)
+    near('\n').map_or_else(
+        || text.len() - tail.trim_start_matches(is_in_word).trim_start().len(),
+        |at| start + at + 1,
+    )
+}
+
+fn is_in_word(letter: char) -> bool {
+    letter.is_ascii_graphic()
 }

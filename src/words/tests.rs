@@ -110,6 +110,12 @@ fn requests_and_rules_go_last_and_the_rest_is_counted() {
 }
 
 #[test]
+fn a_paste_of_one_word_still_has_its_place() {
+    let checkpoint = round(&[user("x".repeat(100_000)), user("Decode that, and never print it.")], None, 100);
+    assert_eq!(said(&checkpoint), [("open", "[…]"), ("open", "Decode that, and never print it.")]);
+}
+
+#[test]
 fn a_shortened_paste_does_not_wear_away() {
     let paste = format!("{}Always run the linter.\n{}", log(200), log(200));
     let mut checkpoint = round(&[user("Start."), user(paste)], None, 500);
