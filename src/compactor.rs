@@ -2,6 +2,7 @@ use std::borrow::Cow;
 
 use crate::checkpoint::{Prompts, Sections};
 use crate::overflow::{Estimator, Forecast, Limits};
+use crate::settings::Settings;
 use crate::tools::Tools;
 use crate::transcript::View;
 use crate::{Config, Error, Job, JobOptions, forecast, trim};
@@ -11,7 +12,7 @@ use crate::{Config, Error, Job, JobOptions, forecast, trim};
 /// It holds settings and no state, so one serves any number of conversations.
 #[derive(Clone, Debug)]
 pub struct Compactor {
-    pub(crate) config: Config,
+    pub(crate) config: Settings,
     pub(crate) limits: Limits,
     pub(crate) estimator: Estimator,
     pub(crate) sections: Sections,
@@ -24,7 +25,7 @@ impl Compactor {
     /// error from [`job`](Self::job).
     pub fn new(limits: Limits) -> Self {
         Self {
-            config: Config::default(),
+            config: Settings::default(),
             limits,
             estimator: Estimator::default(),
             sections: Sections::default(),
@@ -38,6 +39,7 @@ impl Compactor {
     /// # Errors
     /// If a setting has a bad value; the error names it.
     pub fn from_config(config: Config) -> Result<Self, Error> {
+        let Config(config) = config;
         config.validate()?;
         Ok(Self {
             limits: config.limits(),

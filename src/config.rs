@@ -1,41 +1,15 @@
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::checkpoint::{Prompts, Sections};
-use crate::overflow::{Estimator, Limits, Mode};
-use crate::{Error, ToolRule};
+use crate::ToolRule;
+use crate::overflow::Mode;
+use crate::settings::Settings;
 
 /// Every setting, as one serde type. A missing key takes its default; an unknown key is an error.
 ///
 /// Values are checked by [`Compactor::from_config`](crate::Compactor::from_config).
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Config {
-    window: u64,
-    input_limit: Option<u64>,
-    max_output_tokens: Option<u64>,
-    mode: Mode,
-    percent: u32,
-    hard_limit_tokens: u64,
-    wait_for_user: bool,
-    estimator: EstimatorName,
-    pub(crate) target_tokens: Option<u64>,
-    pub(crate) keep_tokens: Option<u64>,
-    pub(crate) max_recent_tokens: u64,
-    pub(crate) recent_turns: RecentTurns,
-    pub(crate) model_window: Option<u64>,
-    pub(crate) max_calls: u32,
-    pub(crate) on_failure: OnFailure,
-    pub(crate) redact: bool,
-    pub(crate) recall: bool,
-    pub(crate) clear_first: bool,
-    pub(crate) reuse_cache: bool,
-    sections: Option<Vec<String>>,
-    system_prompt: Option<String>,
-    first_prompt: Option<String>,
-    merge_prompt: Option<String>,
-    pub(crate) tools: Vec<ToolRule>,
-    pub(crate) injected_prefixes: Vec<String>,
-}
+#[derive(Clone, Debug, Default, PartialEq, Serialize)]
+#[serde(transparent)]
+pub struct Config(pub(crate) Settings);
 
 /// How the newest turns are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -61,42 +35,15 @@ pub enum OnFailure {
     Error,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum EstimatorName {
-    Content,
-    Kilo,
-}
-
-impl Default for Config {
-    fn default() -> Self {
-        Self {
-            window: 200_000,
-            input_limit: None,
-            max_output_tokens: None,
-            mode: Mode::Hybrid,
-            percent: 95,
-            hard_limit_tokens: 600_000,
-            wait_for_user: false,
-            estimator: EstimatorName::Content,
-            target_tokens: None,
-            keep_tokens: None,
-            max_recent_tokens: 40_000,
-            recent_turns: RecentTurns::Auto,
-            model_window: None,
-            max_calls: 12,
-            on_failure: OnFailure::Extract,
-            redact: true,
-            recall: false,
-            clear_first: false,
-            reuse_cache: false,
-            sections: None,
-            system_prompt: None,
-            first_prompt: None,
-            merge_prompt: None,
-            tools: Vec::new(),
-            injected_prefixes: Vec::new(),
+// serde's own message for a bad value does not name the key, so each key is first tried alone.
+impl<'de> Deserialize<'de> for Config {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let settings = serde_json::Map::deserialize(deserializer)?;
+        for (key, value) in &settings {
+            Settings::deserialize(serde_json::json!({ key: value }))
+                .map_err(|cause| de::Error::custom(format_args!("bad setting `{key}`: {cause}")))?;
         }
+        Settings::deserialize(settings).map(Self).map_err(de::Error::custom)
     }
 }
 
@@ -105,7 +52,7 @@ macro_rules! setters {
         $(#[$doc])*
         #[must_use]
         pub fn $name(self, $key: $type) -> Self {
-            Self { $key: $key.into(), ..self }
+            Self(Settings { $key: $key.into(), ..self.0 })
         }
     )*};
 }
@@ -164,58 +111,5 @@ impl Config {
         with_tools(tools: Vec<ToolRule>);
         /// Marks user messages that start with one of these as the host's text, not the person's.
         with_injected_prefixes(injected_prefixes: Vec<String>);
-    }
-
-    pub(crate) fn validate(&self) -> Result<(), Error> {
-        let positive = [
-            ("target_tokens", self.target_tokens),
-            ("model_window", self.model_window),
-            ("max_calls", Some(self.max_calls.into())),
-        ];
-        if let Some((key, _)) = positive.into_iter().find(|(_, value)| *value == Some(0)) {
-            return Err(Error::config(key, "must be above 0"));
-        }
-        if self.injected_prefixes.iter().any(|prefix| prefix.trim().is_empty()) {
-            return Err(Error::config("injected_prefixes", "an empty prefix would match every message"));
-        }
-        Ok(self.limits().validate()?)
-    }
-
-    pub(crate) fn limits(&self) -> Limits {
-        let limits = Limits::window(self.window)
-            .with_mode(self.mode)
-            .with_percent(self.percent)
-            .with_hard_limit(self.hard_limit_tokens)
-            .with_wait_for_user(self.wait_for_user);
-        let limits = self.input_limit.map_or(limits, |tokens| limits.with_input_limit(tokens));
-        self.max_output_tokens.map_or(limits, |tokens| limits.with_max_output(tokens))
-    }
-
-    pub(crate) fn estimator(&self) -> Estimator {
-        match self.estimator {
-            EstimatorName::Content => Estimator::default(),
-            EstimatorName::Kilo => Estimator::kilo(),
-        }
-    }
-
-    pub(crate) fn sections(&self) -> Result<Sections, Error> {
-        match &self.sections {
-            Some(titles) => Sections::new(titles.clone()).map_err(|cause| Error::config("sections", cause)),
-            None => Ok(Sections::default()),
-        }
-    }
-
-    pub(crate) fn prompts(&self) -> Prompts {
-        let mut prompts = Prompts::default();
-        if let Some(text) = &self.system_prompt {
-            prompts = prompts.with_system(text.clone());
-        }
-        if let Some(text) = &self.first_prompt {
-            prompts = prompts.with_first(text.clone());
-        }
-        if let Some(text) = &self.merge_prompt {
-            prompts = prompts.with_merge(text.clone());
-        }
-        prompts
     }
 }

@@ -47,6 +47,7 @@ mod options;
 pub mod recall;
 mod report;
 mod request;
+mod settings;
 
 // How large things are.
 mod forecast;

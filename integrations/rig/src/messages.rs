@@ -65,7 +65,7 @@ fn assistant_part(block: &AssistantContent) -> Part<'_> {
         }
         AssistantContent::Reasoning(reasoning) => Part::reasoning(&reasoning.text, binding(reasoning)),
         AssistantContent::Image(_) => Part::media("image", None),
-        AssistantContent::Opaque(_) => Part::opaque("opaque"),
+        _ => Part::opaque("opaque"),
     }
 }
 
