@@ -5,8 +5,8 @@ use std::time::Duration;
 use serde_json::{Value, json};
 use smart_compaction::transcript::{Binding, openai_chat};
 use smart_compaction::{
-    Compaction, Compactor, Config, Error, JobOptions, Message, Method, ModelChoice, ModelError, OnFailure, Part,
-    Reply, Request, Role, Usage, View,
+    Compaction, Compactor, Config, Error, JobOptions, Message, Method, ModelChoice, ModelError, OnFailure,
+    Part, Reply, Request, Role, Usage, View,
 };
 
 const SUMMARY: &str = "## 1. Primary Goal\nAudit the shards.\n## 2. Progress Ledger\nSome are done.\n\
@@ -14,8 +14,10 @@ const SUMMARY: &str = "## 1. Primary Goal\nAudit the shards.\n## 2. Progress Led
 
 fn steps(numbers: std::ops::Range<usize>) -> Vec<Value> {
     let step = |n: usize| {
-        let function = json!({"name": "bash", "arguments": json!({"command": format!("status {n}")}).to_string()});
-        let output: String = (0..40).map(|line| format!("replica {line} of shard {n} is in sync\n")).collect();
+        let function =
+            json!({"name": "bash", "arguments": json!({"command": format!("status {n}")}).to_string()});
+        let output: String =
+            (0..40).map(|line| format!("replica {line} of shard {n} is in sync\n")).collect();
         [
             json!({"role": "assistant", "content": format!("Looking at step <{n}>."),
                    "tool_calls": [{"id": format!("c{n}"), "type": "function", "function": function}]}),
@@ -96,7 +98,8 @@ fn only_covered_turns_are_trimmed_and_at_a_turn() {
     let recent: String = (0..50).map(turn).collect();
     for (limit, is_trimmed) in [(1_000, true), (0, false)] {
         let config = config().with_max_recent_tokens(limit);
-        let (compaction, requests) = run(config.clone(), JobOptions::new().with_fixed_cut(31), &history(20), good);
+        let (compaction, requests) =
+            run(config.clone(), JobOptions::new().with_fixed_cut(31), &history(20), good);
         assert_eq!(requests[0].prompt().contains("step <19>"), is_trimmed);
         let (compactor, compaction) = (Compactor::from_config(config).unwrap(), compaction.unwrap());
         let trimmed = compactor.trim_recent(compaction.checkpoint(), &recent);
@@ -203,7 +206,8 @@ fn clearing_comes_first_only_where_it_frees_enough_and_no_reasoning_is_bound() {
 
     let body = history(60);
     let mut messages = openai_chat::view(&body).unwrap().messages().to_vec();
-    messages.push(Message::new(Role::Assistant, [Part::reasoning("Hm.", Binding::Prefix), Part::text("Done.")]));
+    messages
+        .push(Message::new(Role::Assistant, [Part::reasoning("Hm.", Binding::Prefix), Part::text("Done.")]));
     let (compactor, view) = (Compactor::from_config(config).unwrap(), View::new(messages));
     assert_eq!(compactor.job(&view).unwrap().finish().unwrap().report().method(), Method::Extract);
 }
@@ -226,7 +230,9 @@ fn the_cache_is_reused_where_the_history_fits_and_a_tool_call_falls_back() {
 #[test]
 fn system_messages_among_the_removed_turns_are_carried() {
     let mut body = history(20);
-    body.as_array_mut().unwrap().insert(5, json!({"role": "system", "content": "The disk is now read-only."}));
+    body.as_array_mut()
+        .unwrap()
+        .insert(5, json!({"role": "system", "content": "The disk is now read-only."}));
     for round in 1..=2 {
         let (compaction, _) = run(config(), JobOptions::new(), &body, good);
         openai_chat::apply(&mut body, &compaction.unwrap()).unwrap();
@@ -248,7 +254,8 @@ fn a_bad_setting_is_named() {
     ];
     for (text, key) in cases {
         let config = serde_json::from_str::<Config>(text).map_err(|error| error.to_string());
-        let error = config.and_then(|config| Compactor::from_config(config).map_err(|error| error.to_string()));
+        let error =
+            config.and_then(|config| Compactor::from_config(config).map_err(|error| error.to_string()));
         assert!(error.as_ref().unwrap_err().contains(key), "{text}: {error:?}");
     }
 }

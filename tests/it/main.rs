@@ -1,3 +1,5 @@
 //! The public API, used as a host would use it.
+#![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
+mod job;
 mod keeps;

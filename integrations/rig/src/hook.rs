@@ -1,7 +1,10 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use rig_agent::agent::{AgentHook, DispatchAction, DispatchEvent, HookContext, OutcomeAction, OutcomeEvent};
+use rig_agent::agent::{
+    AgentHook, DispatchAction, DispatchEvent, HookContext, OutcomeAction, OutcomeEvent, RunSettled,
+    SettledOutcome,
+};
 use rig_core::DynModel;
 use rig_core::completion::CompletionRequest;
 use rig_core::effect::EffectKind;
@@ -107,13 +110,18 @@ impl AgentHook for CompactionHook {
     }
 
     async fn on_outcome(&self, _: &HookContext, event: OutcomeEvent<'_>) -> OutcomeAction {
-        if let EffectKind::Completion { request, .. } = event.kind {
-            let mut state = self.state();
-            state.refusal = event.outcome.as_ref().err().map(summariser::model_error);
-            if let Some(usage) = event.completion().and_then(summariser::usage) {
-                state.usage.record(&messages::view(request), usage);
-            }
+        if let EffectKind::Completion { request, .. } = event.kind
+            && let Some(usage) = event.completion().and_then(summariser::usage)
+        {
+            self.state().usage.record(&messages::view(request), usage);
         }
         OutcomeAction::Proceed
+    }
+
+    // A refused request ends rig's run, and shows only here. The next run then aims below the real limit.
+    async fn on_run_settled(&self, _: &HookContext, event: RunSettled<'_>) {
+        if let SettledOutcome::Error(error) = event.outcome {
+            self.state().refusal = Some(ModelError::new(None, error));
+        }
     }
 }
