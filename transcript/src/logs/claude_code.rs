@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Text, shaped, text_or_json};
+use super::json::{Content, Count, Text, shaped, text_or_json};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, reply, text_part};
 use crate::providers::media;
@@ -69,10 +69,10 @@ struct Source<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Tokens {
-    input_tokens: Option<u64>,
-    cache_creation_input_tokens: Option<u64>,
-    cache_read_input_tokens: Option<u64>,
-    output_tokens: Option<u64>,
+    input_tokens: Count,
+    cache_creation_input_tokens: Count,
+    cache_read_input_tokens: Count,
+    output_tokens: Count,
 }
 
 #[derive(Default, Deserialize)]
@@ -291,8 +291,7 @@ impl<'a> Reader<'a> {
 impl Tokens {
     fn usage(&self) -> Usage {
         let inputs = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
-        Usage::new(inputs.into_iter().flatten().fold(0, u64::saturating_add), self.output_tokens.unwrap_or(0))
-            .with_cached(self.cache_read_input_tokens.unwrap_or(0))
+        Usage::new(Count::sum(inputs), self.output_tokens.0).with_cached(self.cache_read_input_tokens.0)
     }
 }
 

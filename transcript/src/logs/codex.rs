@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Text, shaped, text_or_json};
+use super::json::{Content, Count, Text, shaped, text_or_json};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, text_part};
 use crate::providers::media;
@@ -68,10 +68,10 @@ struct Counts {
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
 #[serde(default)]
 struct Tokens {
-    input_tokens: u64,
-    cached_input_tokens: u64,
-    output_tokens: u64,
-    reasoning_output_tokens: u64,
+    input_tokens: Count,
+    cached_input_tokens: Count,
+    output_tokens: Count,
+    reasoning_output_tokens: Count,
 }
 
 #[derive(Default)]
@@ -140,8 +140,8 @@ impl<'a> Reader<'a> {
                 self.tree.push_user(item.content.into_parts(part));
                 self.start_turn();
             }
-            ("message", _) => self.context(Role::System, item.content.into_parts(part)),
-            ("agent_message", _) => self.context(Role::Injected, item.content.into_parts(part)),
+            ("message", "developer" | "system") => self.context(Role::System, item.content.into_parts(part)),
+            ("message" | "agent_message", _) => self.context(Role::Injected, item.content.into_parts(part)),
             ("compaction" | "compaction_summary", _) => {
                 self.context(Role::Injected, vec![Part::opaque(item.kind.0)])
             }
@@ -189,14 +189,14 @@ impl<'a> Reader<'a> {
     }
 
     fn count(&mut self, counts: &Counts) {
-        let Some(last) = counts.last_token_usage.filter(|last| last.input_tokens > 0) else { return };
+        let Some(last) = counts.last_token_usage.filter(|last| last.input_tokens.0 > 0) else { return };
         let sum = counts.total_token_usage.or(Some(last));
         if std::mem::replace(&mut self.running_sum, sum) == sum {
             return;
         }
-        let usage = Usage::new(last.input_tokens, last.output_tokens)
-            .with_cached(last.cached_input_tokens)
-            .with_reasoning(last.reasoning_output_tokens);
+        let usage = Usage::new(last.input_tokens.0, last.output_tokens.0)
+            .with_cached(last.cached_input_tokens.0)
+            .with_reasoning(last.reasoning_output_tokens.0);
         self.open_reply = None;
         self.counts_first |= self.last_reply.is_none() && !self.is_recent_version;
         if self.counts_first {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Text, shaped, text_or_json};
+use super::json::{Content, Count, Text, shaped, text_or_json};
 use super::lines::Lines;
 use super::tree::{Tree, reply, text_part};
 use crate::providers::media;
@@ -79,10 +79,10 @@ struct Outcome<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Tokens {
-    input: u64,
-    output: u64,
-    cached: u64,
-    thoughts: u64,
+    input: Count,
+    output: Count,
+    cached: Count,
+    thoughts: Count,
 }
 
 pub(super) fn read_document(json: &str) -> serde_json::Result<Tree<'_>> {
@@ -150,10 +150,10 @@ fn model<'a>(tree: &mut Tree<'a>, record: Record<'a>) {
         )
         .collect();
     let tokens = record.tokens.unwrap_or_default();
-    let usage = Usage::new(tokens.input, tokens.output.saturating_add(tokens.thoughts))
-        .with_reasoning(tokens.thoughts)
-        .with_cached(tokens.cached);
-    if !parts.is_empty() || tokens.input > 0 {
+    let usage = Usage::new(tokens.input.0, Count::sum([tokens.output, tokens.thoughts]))
+        .with_reasoning(tokens.thoughts.0)
+        .with_cached(tokens.cached.0);
+    if !parts.is_empty() || tokens.input.0 > 0 {
         tree.push(reply(parts, usage, record.model.0, false));
     }
     for call in calls {

@@ -32,6 +32,23 @@ impl<'de: 'a, 'a> Deserialize<'de> for Text<'a> {
     }
 }
 
+/// A count or a time. Anything that is no number reads as zero, which means unknown, so that it costs no message.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Count(pub(super) u64);
+
+impl<'de> Deserialize<'de> for Count {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let digits = <&RawValue>::deserialize(deserializer)?.get().trim_matches('"');
+        Ok(Self(digits.parse().unwrap_or_else(|_| digits.parse::<f64>().map_or(0, |number| number as u64))))
+    }
+}
+
+impl Count {
+    pub(super) fn sum<const N: usize>(counts: [Self; N]) -> u64 {
+        counts.into_iter().fold(0, |sum, count| sum.saturating_add(count.0))
+    }
+}
+
 /// A string or a list of blocks.
 #[derive(Debug)]
 pub(super) enum Content<'a, B> {

@@ -1,6 +1,7 @@
 //! Reads a file of one JSON record a line, and says which lines it could not read.
 
 use serde::Deserialize;
+use serde_json::value::RawValue;
 
 use super::json::Text;
 
@@ -9,8 +10,8 @@ const MAX_WARNINGS: usize = 20;
 
 /// The records of a file, and what went wrong with them.
 pub(super) struct Lines<'a> {
-    text: &'a str,
-    first_line: usize,
+    /// Each record's text, with the number of its first line.
+    records: Vec<(usize, &'a str)>,
     warnings: Vec<String>,
     unreadable: usize,
 }
@@ -22,20 +23,31 @@ struct Typed<'a> {
 }
 
 impl<'a> Lines<'a> {
-    /// `text` starts at line `first_line` of its file.
+    /// The lines that are not blank. `text` starts at line `first_line` of its file.
     pub(super) fn new(text: &'a str, first_line: usize) -> Self {
-        Self { text, first_line, warnings: Vec::new(), unreadable: 0 }
-    }
-
-    /// The lines that are not blank, with their numbers.
-    pub(super) fn numbered(&self) -> impl Iterator<Item = (usize, &'a str)> + use<'a> {
-        let (text, mut start) = (self.text, 0);
-        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(move |end| {
+        let mut start = 0;
+        let lines = memchr::memchr_iter(b'\n', text.as_bytes()).chain([text.len()]).map(|end| {
             let line = &text[std::mem::replace(&mut start, end + 1)..end];
             // Joining files leaves a byte order mark at the start of a line.
             line.trim_start_matches('\u{feff}').trim_ascii()
         });
-        (self.first_line..).zip(lines).filter(|(_, line)| !line.is_empty())
+        let records = (first_line..).zip(lines).filter(|(_, line)| !line.is_empty()).collect();
+        Self { records, warnings: Vec::new(), unreadable: 0 }
+    }
+
+    /// The records of a log that `jq` has indented or put in a list. They are pieces of `text`, in order.
+    pub(super) fn of_values(text: &'a str, first_line: usize, values: Vec<&'a RawValue>) -> Self {
+        let (mut line, mut counted) = (first_line, 0);
+        let number = |value: &'a RawValue| {
+            let start = value.get().as_ptr().addr() - text.as_ptr().addr();
+            line += text[std::mem::replace(&mut counted, start)..start].matches('\n').count();
+            (line, value.get())
+        };
+        Self { records: values.into_iter().map(number).collect(), warnings: Vec::new(), unreadable: 0 }
+    }
+
+    pub(super) fn texts(&self) -> impl Iterator<Item = &'a str> {
+        self.records.iter().map(|&(_, text)| text)
     }
 
     /// Hands over each line's record, or `None` where it has none.
@@ -44,7 +56,8 @@ impl<'a> Lines<'a> {
     pub(super) fn read<R: Deserialize<'a>>(&mut self, needed: &[&str], mut take: impl FnMut(Option<R>)) {
         self.warnings.clear();
         self.unreadable = 0;
-        for (number, line) in self.numbered() {
+        for at in 0..self.records.len() {
+            let (number, line) = self.records[at];
             let record = serde_json::from_str(line);
             if let Err(error) = &record
                 && serde_json::from_str(line)

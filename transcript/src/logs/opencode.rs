@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Text, shaped, text_or_json};
+use super::json::{Count, Text, shaped, text_or_json};
 use super::tree::{Kept, Tree, reply, text_part};
 use crate::providers::media;
 use crate::{Binding, Part, Role};
@@ -92,25 +92,25 @@ struct Metadata<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Times {
-    created: Option<u64>,
-    compacted: Option<u64>,
+    created: Count,
+    compacted: Count,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Tokens {
-    total: Option<u64>,
-    input: u64,
-    output: u64,
-    reasoning: u64,
+    total: Count,
+    input: Count,
+    output: Count,
+    reasoning: Count,
     cache: Cache,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Cache {
-    read: u64,
-    write: u64,
+    read: Count,
+    write: Count,
 }
 
 #[derive(Default)]
@@ -131,7 +131,7 @@ pub(super) fn read(json: &str) -> serde_json::Result<Tree<'_>> {
     };
     let mut reader = Reader::default();
     for Entry { info, parts } in export.messages {
-        reader.prune(info.time.as_ref().and_then(|time| time.created).unwrap_or(0));
+        reader.prune(info.time.as_ref().map_or(0, |time| time.created.0));
         reader.places.insert(info.id.clone(), (reader.tree.len(), reader.tree.head()));
         if &*info.role == "user" { reader.user(parts) } else { reader.assistant(info, parts) }
     }
@@ -207,28 +207,35 @@ impl<'a> Reader<'a> {
 
     fn result(&mut self, id: Text<'a>, state: State<'a>) {
         // A command that fails is still `completed`.
-        let exit: Option<i64> = state.metadata.and_then(|metadata| shaped(metadata.exit));
+        let exit: Option<f64> = state.metadata.and_then(|metadata| shaped(metadata.exit));
         let (text, is_error) = match &*state.status {
-            "completed" => (state.output, exit.is_some_and(|code| code != 0)),
+            "completed" => (state.output, exit.is_some_and(|code| code != 0.0)),
             "error" => (state.error, true),
             _ => return,
         };
         let media = state.attachments.into_iter().flatten().filter_map(attachment);
         let index =
             self.tree.push_result(id.0, text_part(text.0).into_iter().chain(media).collect(), is_error);
-        self.pruned.extend(state.time.and_then(|time| time.compacted).map(|time| Reverse((time, index))));
+        self.pruned.extend(
+            state
+                .time
+                .map(|time| time.compacted.0)
+                .filter(|&time| time > 0)
+                .map(|time| Reverse((time, index))),
+        );
     }
 }
 
 impl Tokens {
     fn usage(&self) -> Usage {
-        let prompt = self.input.saturating_add(self.cache.read).saturating_add(self.cache.write);
+        let (prompt, output) = (Count::sum([self.input, self.cache.read, self.cache.write]), self.output.0);
         // Versions differ on whether `output` includes the reasoning; the total tells.
-        let is_inside = self
-            .total
-            .map_or(self.reasoning <= self.output, |total| total <= prompt.saturating_add(self.output));
-        let output = if is_inside { self.output } else { self.output.saturating_add(self.reasoning) };
-        Usage::new(prompt, output).with_reasoning(self.reasoning).with_cached(self.cache.read)
+        let is_inside = match self.total.0 {
+            0 => self.reasoning.0 <= output,
+            total => total <= prompt.saturating_add(output),
+        };
+        let output = if is_inside { output } else { Count::sum([self.output, self.reasoning]) };
+        Usage::new(prompt, output).with_reasoning(self.reasoning.0).with_cached(self.cache.read.0)
     }
 }
 

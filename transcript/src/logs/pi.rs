@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Text, text_or_json};
+use super::json::{Content, Count, Text, text_or_json};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, reply, text_part};
 use crate::providers::media;
@@ -40,7 +40,7 @@ struct Body<'a> {
     is_error: Option<bool>,
     command: Text<'a>,
     output: Text<'a>,
-    exit_code: Option<i64>,
+    exit_code: Option<f64>,
     exclude_from_context: Option<bool>,
     summary: Text<'a>,
 }
@@ -63,10 +63,10 @@ struct Block<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Tokens {
-    input: Option<u64>,
-    output: Option<u64>,
-    cache_read: Option<u64>,
-    cache_write: Option<u64>,
+    input: Count,
+    output: Count,
+    cache_read: Count,
+    cache_write: Count,
 }
 
 /// Where an entry stands among the messages.
@@ -150,7 +150,8 @@ impl<'a> Reader<'a> {
             }
             "bashExecution" if body.exclude_from_context == Some(true) => {}
             "bashExecution" => {
-                let exit = body.exit_code.filter(|&code| code != 0).map(|code| format!("\nExit code {code}"));
+                let exit =
+                    body.exit_code.filter(|&code| code != 0.0).map(|code| format!("\nExit code {code}"));
                 let text = format!("Ran `{}`\n{}{}", &*body.command, &*body.output, exit.unwrap_or_default());
                 self.tree.push_parts(Role::Injected, vec![Part::text(text)]);
             }
@@ -164,11 +165,8 @@ impl<'a> Reader<'a> {
 
 impl Tokens {
     fn usage(&self) -> Usage {
-        let prompt = [self.input, self.cache_read, self.cache_write]
-            .into_iter()
-            .flatten()
-            .fold(0, u64::saturating_add);
-        Usage::new(prompt, self.output.unwrap_or(0)).with_cached(self.cache_read.unwrap_or(0))
+        Usage::new(Count::sum([self.input, self.cache_read, self.cache_write]), self.output.0)
+            .with_cached(self.cache_read.0)
     }
 }
 

@@ -36,6 +36,7 @@ pub(super) fn read(text: &str) -> Result<Read<'_>, Error> {
         return Err(error.map_or(Error::UnknownFormat, |error| Json { text, lines_above: 0 }.error(&error)));
     };
     let (banner, text) = text.split_at(start);
+    let text = text.trim_end().strip_suffix("```").filter(|_| banner.contains("```")).unwrap_or(text);
     let (format, source, mut warnings) = Json { text, lines_above: banner.matches('\n').count() }.read()?;
     // What `tail -c` leaves of a record is no banner.
     if let Some(line) = banner.lines().position(|line| line.contains("\":") || line.ends_with('}')) {
@@ -49,7 +50,7 @@ impl<'a> Json<'a> {
         if self.text.starts_with('[') {
             return match recognise::log_of_list(self.text) {
                 Some(Format::OpenCode) => self.document(Format::OpenCode, opencode::read),
-                _ => self.provider(),
+                _ => self.values(serde_json::from_str(self.text)),
             };
         }
         let mut values = Deserializer::from_str(self.text).into_iter::<Keys<'a>>();
@@ -62,7 +63,8 @@ impl<'a> Json<'a> {
                 self.document(Format::GeminiCli, gemini_cli::read_document)
             }
             (true, None) => self.provider(),
-            _ => self.records().map_or_else(|| self.provider(), Ok),
+            _ => Self::records(Lines::new(self.text, self.lines_above + 1))
+                .map_or_else(|| self.values(Deserializer::from_str(self.text).into_iter().collect()), Ok),
         }
     }
 
@@ -75,11 +77,18 @@ impl<'a> Json<'a> {
         Ok((format, Source::Tree(Box::new(tree)), Vec::new()))
     }
 
-    /// Reads the lines as the log that the first telling record belongs to.
-    fn records(self) -> Option<Read<'a>> {
-        let mut lines = Lines::new(self.text, self.lines_above + 1);
-        let format =
-            lines.numbered().find_map(|(_, line)| recognise::log_of(&serde_json::from_str(line).ok()?))?;
+    /// Reads a log whose records are not one a line. Where there is none, the text must be a provider's.
+    fn values(self, values: serde_json::Result<Vec<&'a RawValue>>) -> Result<Read<'a>, Error> {
+        let lines = values.ok().map(|values| Lines::of_values(self.text, self.lines_above + 1, values));
+        lines.and_then(Self::records).map_or_else(|| self.provider(), Ok)
+    }
+
+    /// Reads the records as the log that the first telling one belongs to.
+    fn records(mut lines: Lines<'a>) -> Option<Read<'a>> {
+        let records = lines.texts().filter_map(|record| serde_json::from_str::<Keys<'a>>(record).ok());
+        let format = records
+            .take_while(|keys| !keys.contains_key("role"))
+            .find_map(|keys| recognise::log_of(&keys))?;
         let tree = match format {
             Format::Pi => pi::read(&mut lines),
             Format::ClaudeCode => claude_code::read(&mut lines),

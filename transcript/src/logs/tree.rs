@@ -32,6 +32,8 @@ pub(super) struct Tree<'a> {
     pub(super) next_model: Option<Cow<'a, str>>,
     messages: Vec<Message<'a>>,
     parents: Vec<Option<usize>>,
+    /// For each message, the latest message of the person at or before it.
+    prompts: Vec<Option<usize>>,
     head: Option<usize>,
     summaries: BTreeMap<usize, Kept>,
     /// The number of messages at each clearing.
@@ -57,6 +59,7 @@ impl<'a> Tree<'a> {
     /// Appends a message to the current context, and returns its index.
     pub(super) fn push(&mut self, message: Message<'a>) -> usize {
         let index = self.messages.len();
+        self.prompts.push(if message.role == Role::User { Some(index) } else { self.prompt_at(self.head) });
         self.messages.push(message);
         self.parents.push(self.head.replace(index));
         index
@@ -112,8 +115,9 @@ impl<'a> Tree<'a> {
 
     /// Takes back the last `turns` messages of the person, and all after them.
     pub(super) fn undo(&mut self, turns: usize) {
-        let from_user = |&index: &usize| self.messages[index].role == Role::User;
-        if let Some(first) = self.ancestors(self.head).filter(from_user).take(turns).last() {
+        let prompts =
+            std::iter::successors(self.prompt_at(self.head), |&prompt| self.prompt_at(self.parents[prompt]));
+        if let Some(first) = prompts.take(turns).last() {
             self.branch(self.parents[first]);
         }
     }
@@ -128,6 +132,10 @@ impl<'a> Tree<'a> {
             self.end_context();
             self.clearings.push(self.messages.len());
         }
+    }
+
+    fn prompt_at(&self, head: Option<usize>) -> Option<usize> {
+        self.prompts[head?]
     }
 
     fn end_context(&mut self) {

@@ -2,7 +2,7 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use serde_json::json;
+use serde_json::{Value, json};
 use smart_compaction_transcript::{Format, Log, Patch, Role, openai_chat};
 
 use super::{claude_code, codex, gemini_cli, next_request, opencode, pi};
@@ -35,6 +35,9 @@ fn every_format_is_recognised_however_it_was_saved() {
             clean.clone(),
             format!("\u{feff}{clean}"),
             clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
+            format!("```json\n{clean}\n```\n"),
+            clean.replace(":90", ":90.0").replace(": 80", ": \"80\""),
             format!("\n{}\n", clean.replace('\n', "\n \n")),
             format!("Exporting session: ses_1\n[info] done\n{clean}"),
             clean.replace('é', "\\u00e9").replace("\":", "\": "),
@@ -64,6 +67,16 @@ fn a_line_that_cannot_be_read_is_named() {
         assert_eq!(next_request(&text), next_request(&clean));
         let warnings = Log::read(&text).unwrap().warnings().to_vec();
         assert!(matches!(&warnings[..], [only] if only.starts_with(warning)), "{warnings:?}");
+    }
+}
+
+#[test]
+fn a_log_may_be_indented_or_in_a_list() {
+    for clean in [pi::sample(), claude_code::sample(), codex::sample()] {
+        let records: Vec<Value> = clean.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let indented: String = records.iter().map(|record| format!("{record:#}\n")).collect();
+        assert_eq!(next_request(&indented), next_request(&clean));
+        assert_eq!(next_request(&format!("{:#}", json!(records))), next_request(&clean));
     }
 }
 
