@@ -1,0 +1,7 @@
+//! Repositories built with real git, and compared with what it says of them.
+#![cfg(unix)]
+#![allow(clippy::unwrap_used)]
+
+mod content;
+mod layouts;
+mod repository;
