@@ -1,44 +1,48 @@
-//! Upper estimates of what text and messages cost.
+//! Upper estimates of what text and messages cost, corrected by what the history's reports have shown.
 
+use crate::forecast::{Correction, History, Learnt, size};
 use crate::overflow::Estimator;
 use crate::transcript::{Message, Part, View};
 
+/// With no usable report, a forecast's `at_most` is never above `overhead` plus each `message`.
 #[derive(Clone, Debug)]
 pub(crate) struct Meter {
     estimator: Estimator,
+    learnt: Learnt,
 }
 
 impl Meter {
-    pub(crate) fn new(estimator: &Estimator, _view: &View) -> Self {
-        Self { estimator: estimator.clone() }
+    pub(crate) fn new(estimator: &Estimator, view: &View<'_>) -> Self {
+        let history = History::new(estimator, view);
+        let learnt = history.learnt(Correction::learn(&history).scale);
+        Self { estimator: history.estimator, learnt }
+    }
+
+    /// Caps the hidden overhead as a forecast under this threshold does.
+    pub(crate) fn within(self, threshold: u64) -> Self {
+        Self { learnt: self.learnt.within(threshold), ..self }
     }
 
     pub(crate) fn text(&self, text: &str) -> u64 {
-        self.estimator.estimate(text).at_most()
+        self.learnt.scale.apply(self.estimator.estimate(text)).at_most()
     }
 
-    pub(crate) fn part(&self, part: &Part) -> u64 {
-        match part {
-            Part::Text { text, .. } | Part::Reasoning { text, .. } => self.text(text),
-            Part::ToolCall { name, arguments, .. } => self.text(name) + self.text(arguments) + 12,
-            Part::ToolResult { text, .. } => self.text(text) + 12,
-            Part::Media { pixels, .. } => self.estimator.image(*pixels).at_most(),
-            _ => 0,
-        }
+    pub(crate) fn part(&self, part: &Part<'_>) -> u64 {
+        self.learnt.scale.apply(size::part(&self.estimator, part)).at_most()
     }
 
-    pub(crate) fn message(&self, message: &Message) -> u64 {
-        message.parts().iter().map(|part| self.part(part)).sum::<u64>() + 4
+    pub(crate) fn message(&self, message: &Message<'_>) -> u64 {
+        self.learnt.scale.apply(size::message(&self.estimator, message)).at_most()
     }
 
     /// The system prompt, the tools, and what the host adds unseen.
-    pub(crate) fn overhead(&self, view: &View) -> u64 {
-        let leading: u64 = view.messages()[..view.start()].iter().map(|message| self.message(message)).sum();
-        self.text(view.system()) + self.text(view.tools()) + leading
+    pub(crate) fn overhead(&self, view: &View<'_>) -> u64 {
+        let seen = self.learnt.scale.apply(size::preamble(&self.estimator, view));
+        seen.at_most().saturating_add(self.learnt.hidden_tokens)
     }
 
     /// The numbers that a checkpoint's header carries to the next round.
     pub(crate) fn learnt(&self) -> Vec<(&'static str, u64)> {
-        Vec::new()
+        self.learnt.numbers()
     }
 }

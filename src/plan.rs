@@ -50,7 +50,6 @@ impl<'v> Plan<'v> {
         options: &JobOptions,
     ) -> Result<Self, Error> {
         let config = &compactor.config;
-        let meter = Meter::new(&compactor.estimator, view);
         let before = compactor.forecast(view);
         let mut limits = forecast::limits_for(&compactor.limits, view);
         let mut refused_tokens = u64::MAX;
@@ -62,6 +61,7 @@ impl<'v> Plan<'v> {
         // With no limit at all, the history's own size is the only scale there is.
         let threshold = Some(limits.threshold().min(refused_tokens)).filter(|&tokens| tokens < u64::MAX);
         let threshold = threshold.unwrap_or(before.at_most().max(200_000));
+        let meter = Meter::new(&compactor.estimator, view).within(threshold);
         let target = Target::new(threshold, meter.overhead(view), config.target_tokens)?;
 
         let previous = Previous::find(view, &compactor.sections);

@@ -24,11 +24,13 @@ mod estimator;
 mod features;
 mod forecast;
 mod limits;
+mod tokenizer;
 mod usage;
 mod weights;
 
 pub use error::{ErrorKind, ModelError};
-pub use estimator::{Estimate, Estimator};
+pub use estimator::{Estimate, Estimator, Frame};
 pub use forecast::{Basis, Forecast};
 pub use limits::{Limit, Limits, LimitsError, Mode};
+pub use tokenizer::Tokenizer;
 pub use usage::Usage;

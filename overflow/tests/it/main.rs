@@ -1,5 +1,6 @@
 //! The crate's public behaviour.
 
 mod errors;
+mod estimates;
 mod limits;
 mod usage;

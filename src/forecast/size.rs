@@ -1,0 +1,49 @@
+//! What parts and messages cost before any correction.
+
+use crate::overflow::{Estimate, Estimator, Frame};
+use crate::transcript::{Message, Part, View};
+
+pub(crate) fn part(estimator: &Estimator, part: &Part<'_>) -> Estimate {
+    match part {
+        Part::Text { text, .. } | Part::Reasoning { text, .. } => estimator.estimate(text),
+        Part::ToolCall { name, arguments, .. } => {
+            estimator.frame(Frame::Call) + estimator.estimate(name) + estimator.estimate(arguments)
+        }
+        Part::ToolResult { text, .. } => estimator.frame(Frame::Result) + estimator.estimate(text),
+        Part::Media { pixels, .. } => estimator.image(*pixels),
+        _ => Estimate::default(),
+    }
+}
+
+pub(crate) fn message(estimator: &Estimator, message: &Message<'_>) -> Estimate {
+    let parts: Estimate = message.parts().iter().map(|each| part(estimator, each)).sum();
+    // Reasoning is often encrypted or summarised, and then only the reply's output count shows its size.
+    let has_reasoning = estimator.tokenizer().is_some() && message.parts().iter().any(is_reasoning);
+    let output = message.usage().filter(|_| has_reasoning).map_or(0, |usage| usage.output_tokens());
+    estimator.frame(Frame::Message) + Estimate::new(parts.expected(), parts.at_most().max(output))
+}
+
+pub(super) fn messages(estimator: &Estimator, messages: &[Message<'_>]) -> Estimate {
+    messages.iter().map(|each| message(estimator, each)).sum()
+}
+
+/// The system prompt and the tools.
+pub(crate) fn preamble(estimator: &Estimator, view: &View<'_>) -> Estimate {
+    let outside = [view.system(), view.tools()].into_iter().filter(|text| !text.is_empty());
+    outside.map(|text| estimator.estimate(text)).sum::<Estimate>()
+        + messages(estimator, &view.messages()[..view.start()])
+}
+
+/// The length of a message's text, without reading it.
+pub(super) fn bytes(message: &Message<'_>) -> usize {
+    let length = |part: &Part<'_>| match part {
+        Part::Text { text, .. } | Part::ToolResult { text, .. } => text.len(),
+        Part::ToolCall { arguments, .. } => arguments.len(),
+        _ => 0,
+    };
+    message.parts().iter().map(length).sum()
+}
+
+pub(super) fn is_reasoning(part: &Part<'_>) -> bool {
+    matches!(part, Part::Reasoning { .. })
+}
