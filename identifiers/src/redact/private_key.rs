@@ -9,14 +9,18 @@ use crate::pattern::{compile, trailing};
 
 pub(super) const CLUE: &str = "PRIVATE KEY";
 
-/// The rest of the `BEGIN` line, then lines of base64. Between them may stand line breaks, escaped or not,
-/// quotes, diff signs, line numbers and headers. Only the last line may be short.
+/// What may stand between two lines of a key: line breaks, escaped or not, quotes, diff signs, line numbers
+/// and headers.
+const GAP: &str = r#"(?:[\s"',+>*\#|:-] | \\+[nrt"] | [0-9]+(?:\t|\\t|(?u:→)|[:|])
+    | (?:Proc-Type|DEK-Info|Version|Comment):[\x20-\[\]-~]*)"#;
+
+/// The rest of the `BEGIN` line, then lines of base64. Only the last, and PGP's checksum, may be short.
 static BODY: Lazy<Regex> = Lazy::new(|| {
-    let gap = r#"(?:[\s"',+>*\#|:-]|\\+[nrt"]|(?:\n|\\n)[ ]*[0-9]+(?:\t|\\t|\xE2\x86\x92|[:|])|(?:Proc-Type|DEK-Info|Version|Comment):[ -\[\]-~]*)"#
-        .replace(r"\xE2\x86\x92", "(?u:→)");
-    let line = "[0-9A-Za-z+/=]";
+    let digit = "[0-9A-Za-z+/=]";
+    let line = format!("[0-9A-Za-z/]{digit}{{15,}}");
     compile(&format!(
-        r"(?-u)\A(?: BLOCK)?-----{gap}{{0,}}?({line}{{16,}}(?:{gap}+{line}{{16,}})*)(?:((?:{gap}+{line}+){{1,2}}?){gap}*-----END|((?:\r?\n|\\n)[+-]?{line}+=))?"
+        r"(?x-u) \A (?:\x20BLOCK)? ----- {GAP}* ({line} (?:{GAP}+ {digit}{{16,}})*)
+          (?: ((?:{GAP}+ [0-9A-Za-z/=]{digit}*){{1,2}}) {GAP}*? -----END | ((?:\r?\n|\\n) {digit}+=) )?"
     ))
 });
 
@@ -26,7 +30,7 @@ pub(super) fn body(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     if !label.contains("BEGIN ") {
         return None;
     }
-    // Stopping at the next key's first line keeps a text of nothing but such lines linear.
+    // Stopping at the next clue keeps a text of nothing but `BEGIN` lines linear.
     let rest = &text[clue.end..];
     let parts = BODY.captures(&rest[..rest.find(CLUE).unwrap_or(rest.len())])?;
     let lines = parts.get(1)?;
