@@ -81,8 +81,10 @@ impl Compactor {
     }
 
     /// For a host that [fixes the cut](JobOptions::with_fixed_cut) and sends the kept turns as text:
-    /// shortens that text to the recent limit, newest turns first, if `checkpoint` covers it.
+    /// shortens that text to the recent limit, newest turns first, if `checkpoint` covers it. In a small
+    /// window the limit is a third of the threshold, so that a history just compacted is not due again.
     pub fn trim_recent<'t>(&self, checkpoint: &str, recent: &'t str) -> Cow<'t, str> {
-        trim::recent(checkpoint, recent, self.config.max_recent_tokens, &self.estimator)
+        let max_tokens = self.config.max_recent_tokens.min(self.limits.threshold().div_ceil(3));
+        trim::recent(checkpoint, recent, max_tokens, &self.estimator)
     }
 }
