@@ -32,6 +32,8 @@ pub(crate) enum Command {
         #[arg(allow_hyphen_values = true, value_parser = not_blank)]
         query: String,
     },
+    /// Answer JSON lines on standard input, for a host that makes the model calls itself
+    Serve,
 }
 
 #[derive(Debug, Args)]

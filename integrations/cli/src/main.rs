@@ -9,7 +9,9 @@ mod input;
 mod key;
 mod model;
 mod replay;
+mod serve;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -26,7 +28,7 @@ fn main() -> ExitCode {
     match run(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
         // Whoever reads the output, such as `head`, has had enough.
-        Err(Failure::Output(cause)) if cause.kind() == std::io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
+        Err(Failure::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
             console::note(format_args!("error: {failure}"));
             failure.status()
@@ -42,6 +44,9 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Replay(arguments) => replay::run(&arguments)?,
         Command::Recall { file, query } => {
             recall::search(&Input::read(&file)?.log()?.whole(), &query, RECALL_BYTES)
+        }
+        Command::Serve => {
+            return serve::run(io::stdin().lock(), io::stdout().lock()).map_err(Failure::Output);
         }
     };
     console::print(&result).map_err(Failure::Output)

@@ -1,0 +1,145 @@
+//! The host's messages: in the protocol's own shape, or as a provider's request body.
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use smart_compaction::Compaction;
+use smart_compaction::overflow::Usage;
+use smart_compaction::transcript::{Binding, Log, Message, Part, Role, View};
+
+use super::protocol::{Change, Code, Failure};
+
+pub(super) enum Input<'a> {
+    Conversation(Conversation),
+    Body(Log<'a>),
+}
+
+impl<'a> Input<'a> {
+    pub(super) fn new(
+        conversation: Option<Conversation>,
+        body: Option<&'a RawValue>,
+    ) -> Result<Self, Failure> {
+        match (conversation, body) {
+            (Some(conversation), None) => Ok(Self::Conversation(conversation)),
+            (None, Some(body)) => Ok(Self::Body(Log::read(body.get())?)),
+            _ => Err(Failure::new(Code::BadRequest, "params need either `conversation` or `body`")),
+        }
+    }
+
+    pub(super) fn view(&self) -> View<'_> {
+        match self {
+            Self::Conversation(conversation) => conversation.view(),
+            Self::Body(log) => log.view(),
+        }
+    }
+
+    pub(super) fn change(&self, compaction: &Compaction) -> Result<Change, Failure> {
+        Ok(match self {
+            Self::Conversation(conversation) => Change::Edits(compaction.edits(&conversation.view())?),
+            Self::Body(log) => Change::History(log.history_after(compaction)?),
+        })
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Conversation {
+    messages: Vec<HostMessage>,
+    system: Option<String>,
+    tools: Option<Box<RawValue>>,
+    model: Option<String>,
+}
+
+impl Conversation {
+    fn view(&self) -> View<'_> {
+        let view = View::new(self.messages.iter().map(HostMessage::view))
+            .with_system(self.system.as_deref().unwrap_or_default())
+            .with_tools(self.tools.as_deref().map_or("", RawValue::get));
+        match &self.model {
+            Some(model) => view.with_model(model),
+            None => view,
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct HostMessage {
+    role: Role,
+    parts: Vec<HostPart>,
+    usage: Option<Usage>,
+    model: Option<String>,
+    #[serde(default)]
+    aborted: bool,
+    #[serde(default)]
+    pinned: bool,
+}
+
+impl HostMessage {
+    fn view(&self) -> Message<'_> {
+        let mut message = Message::new(self.role, self.parts.iter().map(HostPart::view));
+        if let Some(usage) = self.usage {
+            message = message.with_usage(usage);
+        }
+        if let Some(model) = &self.model {
+            message = message.with_model(model);
+        }
+        if self.aborted {
+            message = message.aborted();
+        }
+        if self.pinned { message.pinned() } else { message }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "type", rename_all = "snake_case", deny_unknown_fields)]
+enum HostPart {
+    Text {
+        text: String,
+    },
+    Reasoning {
+        text: String,
+        bound_to: Option<BoundTo>,
+    },
+    ToolCall {
+        id: String,
+        name: String,
+        arguments: String,
+    },
+    ToolResult {
+        id: String,
+        text: String,
+        #[serde(default)]
+        is_error: bool,
+    },
+    Media {
+        media_type: String,
+        pixels: Option<(u32, u32)>,
+    },
+    Opaque {
+        kind: String,
+    },
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum BoundTo {
+    Next,
+    Prefix,
+}
+
+impl HostPart {
+    fn view(&self) -> Part<'_> {
+        match self {
+            Self::Text { text } => Part::text(text),
+            Self::Reasoning { text, bound_to: None } => Part::reasoning(text, Binding::Free),
+            Self::Reasoning { text, bound_to: Some(BoundTo::Next) } => Part::reasoning(text, Binding::Next),
+            Self::Reasoning { text, bound_to: Some(BoundTo::Prefix) } => {
+                Part::reasoning(text, Binding::Prefix)
+            }
+            Self::ToolCall { id, name, arguments } => Part::tool_call(id, name, arguments),
+            Self::ToolResult { id, text, is_error } => Part::tool_result(id, text, *is_error),
+            Self::Media { media_type, pixels } => Part::media(media_type, *pixels),
+            Self::Opaque { kind } => Part::opaque(kind),
+        }
+    }
+}
