@@ -1,0 +1,92 @@
+// The part of the `smart-compaction serve` protocol that the plugins use. See docs/command.md.
+
+export const VERSION = 1;
+
+export type Part =
+  | { type: "text"; text: string }
+  | { type: "reasoning"; text: string }
+  | { type: "tool_call"; id: string; name: string; arguments: string }
+  | { type: "tool_result"; id: string; text: string; is_error: boolean }
+  | { type: "media"; media_type: string }
+  | { type: "opaque"; kind: string };
+
+/** The prompt includes cached tokens, and the output includes reasoning. */
+export interface Usage {
+  prompt_tokens: number;
+  output_tokens: number;
+  reasoning_tokens: number;
+  cached_tokens: number;
+}
+
+export interface Message {
+  role: "system" | "user" | "injected" | "assistant" | "tool" | "checkpoint";
+  parts: Part[];
+  usage?: Usage;
+  model?: string;
+  aborted?: boolean;
+}
+
+export interface Conversation {
+  messages: Message[];
+  system?: string;
+  tools?: unknown;
+  model?: string;
+}
+
+export interface Config {
+  window?: number;
+  input_limit?: number;
+  model_window?: number;
+  mode?: "hybrid" | "percent" | "hard" | "off";
+  percent?: number;
+  hard_limit_tokens?: number;
+  max_recent_tokens?: number;
+  on_failure?: "extract" | "error";
+}
+
+export type RunningWork =
+  { type: "shell"; id: string; command: string } | { type: "subagent"; id: string; task: string };
+
+export interface CompactParams {
+  config: Config;
+  conversation: Conversation;
+  first_kept: number;
+  running?: RunningWork[];
+  repo?: string;
+  focus?: string;
+  other_conversation_model?: boolean;
+}
+
+export interface Forecast {
+  expected: number;
+  at_most: number;
+  threshold: number;
+  due: boolean;
+}
+
+export interface ModelRequest {
+  system: string;
+  prompt: string;
+  max_output_tokens: number;
+  model: "chosen" | "chosen_with_defaults" | "conversation";
+  delay_ms: number;
+}
+
+export type Answer =
+  | { reply: { text: string; stop_reason?: string; usage?: Usage; tool_call?: boolean } }
+  | { error: { message: string; status?: number; retry_after_ms?: number } }
+  | { timeout: Record<string, never> };
+
+export interface Compaction {
+  checkpoint: string;
+  report: Record<string, unknown>;
+}
+
+/** Beside its id, a response has exactly one of these. */
+export interface Response {
+  forecast?: Forecast;
+  request?: ModelRequest;
+  compaction?: Compaction;
+  recent?: string;
+  error?: { code: string; message: string };
+}

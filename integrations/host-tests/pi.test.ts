@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
+import { on, once } from "node:events";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { type TestContext, test } from "node:test";
+import { HOST_SUMMARY, type Script, type Seen, scripted, startModel } from "./model.ts";
+import { CHAPTERS, INTEGRATIONS, RULE, reads, roundOf, sandbox, write } from "./sandbox.ts";
+
+const PI = join(INTEGRATIONS, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
+
+/** Starts Pi in RPC mode. It compacts by itself at 24,000 tokens. */
+async function startPi(context: TestContext, script: Script, binary?: string) {
+  const { home, project, env } = sandbox(context);
+  const { url, seen } = await startModel(context, script);
+  const models = [{ id: "main", contextWindow: 40_000, maxTokens: 4000 }];
+  write(join(home, ".pi/agent/models.json"), {
+    providers: { local: { baseUrl: url, api: "openai-completions", apiKey: "none", models } },
+  });
+  write(join(home, ".pi/agent/settings.json"), {
+    packages: [join(INTEGRATIONS, "pi")],
+    compaction: { reserveTokens: 16_000, keepRecentTokens: 4000 },
+  });
+  const pi = spawn(process.execPath, [PI, "--mode", "rpc", "--model", "local/main"], {
+    cwd: project,
+    stdio: ["pipe", "pipe", "inherit"],
+    env: { ...env, SMART_COMPACTION_BIN: binary ?? env.SMART_COMPACTION_BIN, PI_OFFLINE: "1" },
+  });
+  const ended = once(pi, "close");
+  context.after(() => pi.kill() && ended);
+  const lines = createInterface({ input: pi.stdout });
+  const warnings: string[] = [];
+  lines.on("line", (line) => {
+    const event = JSON.parse(line);
+    if (event.method === "notify") warnings.push(event.message);
+  });
+
+  const send = (command: object) => pi.stdin.write(`${JSON.stringify(command)}\n`);
+  const run = async (command: object, until: string) => {
+    const events = on(lines, "line", { close: ["close"], signal: AbortSignal.timeout(120_000) });
+    send(command);
+    for await (const [line] of events) {
+      const event = JSON.parse(line);
+      if (event.type === until) return event;
+    }
+    throw new Error(`Pi ended before ${until}`);
+  };
+  return {
+    seen,
+    warnings,
+    send,
+    prompt: (message: string) => run({ type: "prompt", message }, "agent_settled"),
+    compact: (customInstructions?: string) => run({ type: "compact", customInstructions }, "compaction_end"),
+  };
+}
+
+const ofKind = (seen: Seen[], kind: Seen["kind"]) => seen.filter((request) => request.kind === kind);
+
+test("Pi compacts twice inside one turn, and the rule survives", async (context) => {
+  const { seen, warnings, prompt } = await startPi(context, scripted(reads(0, CHAPTERS)));
+  await prompt(`Read every chapter. ${RULE}`);
+
+  assert.deepEqual(warnings, []);
+  assert.equal(ofKind(seen, "hosts").length, 0);
+  const [first, second] = ofKind(seen, "ours");
+  assert.ok(first?.text.includes(RULE), "the start of the split turn is summarised");
+  assert.match(second?.text ?? "", /<previous-summary>.*Scripted notes, part 1/s);
+  const next = seen[seen.indexOf(second as Seen) + 1]?.text ?? "";
+  assert.equal(roundOf(next), 2);
+  for (const kept of [RULE, "Scripted notes, part 6", "chapter-0.txt", "draft.txt"])
+    assert.ok(next.includes(kept), kept);
+});
+
+test("Pi's /compact text is the focus, and the call's usage is recorded", async (context) => {
+  const { seen, prompt, compact } = await startPi(context, scripted(reads(0, 4)));
+  await prompt(RULE);
+  const { result } = await compact("Dwell on the flood marks.");
+
+  assert.match(ofKind(seen, "ours")[0]?.text ?? "", /Dwell on the flood marks\./);
+  assert.equal(roundOf(result.summary), 1);
+  assert.equal(result.usage.output, 20);
+});
+
+test("Pi's abort ends a compaction whose model hangs, and stores nothing", async (context) => {
+  const hang: Script = () => {
+    pi.send({ type: "abort" });
+    return new Promise(() => {});
+  };
+  const pi = await startPi(context, scripted(reads(0, 4), hang));
+  await pi.prompt(RULE);
+  assert.equal((await pi.compact()).aborted, true);
+  await pi.prompt("Go on.");
+
+  assert.deepEqual(
+    pi.seen.slice(-2).map(({ kind }) => kind),
+    ["ours", "agent"],
+  );
+  assert.match(pi.seen.at(-1)?.text ?? "", /Line 149 of chapter 0 /);
+});
+
+test("Pi gets a checkpoint made without a model when every attempt fails", async (context) => {
+  const { warnings, prompt, compact } = await startPi(
+    context,
+    scripted(reads(0, 4), () => ({ text: "No headings here." })),
+  );
+  await prompt(RULE);
+  const { result } = await compact();
+
+  assert.ok(result.summary.includes(RULE));
+  assert.equal(result.details.smartCompaction.method, "extract");
+  assert.match(warnings.join(), /no model wrote/);
+});
+
+test("Pi compacts by itself when the command is missing", async (context) => {
+  const { warnings, prompt, compact } = await startPi(context, scripted(reads(0, 4)), "no-such-command");
+  await prompt(RULE);
+  const { result } = await compact();
+
+  assert.ok(result.summary.includes(HOST_SUMMARY));
+  assert.match(warnings.join(), /left to Pi: cannot run no-such-command/);
+});

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Lints and type-checks the plugins, then runs them in the real OpenCode and Pi against a scripted model.
+# Needs Linux, unshare, ip, git and cargo, and either Node 22.19 or later, or micromamba to install it.
+# Arguments go to `node --test`, for example --test-name-pattern=Pi.
+set -euo pipefail
+cd "$(dirname "$0")"
+
+# The hosts take over a gigabyte, so they are shared between checkouts.
+cache=${SMART_COMPACTION_HOSTS:-${XDG_CACHE_HOME:-$HOME/.cache}/smart-compaction-hosts}
+mkdir -p "$cache"
+PATH=$cache/node/bin:$PATH
+
+if ! printf '%s\n' v22.19.0 "$(node --version 2>/dev/null)" | sort --version-sort --check=quiet; then
+    micromamba create --yes --quiet --prefix "$cache/node" --override-channels --channel conda-forge 'nodejs>=22.19'
+    hash -r
+fi
+if ! cmp --silent package-lock.json "$cache/installed-lock.json"; then
+    rm -f "$cache/installed-lock.json"
+    cp package.json package-lock.json "$cache"
+    # No install scripts, so that no host's code runs while the network is reachable.
+    (cd "$cache" && npm ci --ignore-scripts --no-audit --no-fund)
+    cp package-lock.json "$cache/installed-lock.json"
+fi
+ln -sfT "$cache/node_modules" node_modules
+
+node_modules/.bin/biome ci --colors=off --error-on-warnings .
+node_modules/.bin/tsc
+
+if [ -z "${SMART_COMPACTION_BIN:-}" ]; then
+    cargo build --locked --package smart-compaction-cli
+    target=$(cargo metadata --no-deps --format-version 1 | node -p 'JSON.parse(fs.readFileSync(0)).target_directory')
+    export SMART_COMPACTION_BIN=$target/debug/smart-compaction
+fi
+
+# Only loopback is reachable, and whatever a host leaves running ends with the namespace.
+exec unshare --map-root-user --net --pid --fork --mount-proc --kill-child \
+    sh -c 'ip link set lo up && node --test --test-concurrency=1 "$@" host-tests/*.test.ts' sh "$@"
