@@ -1,6 +1,6 @@
 //! Sets each forecast beside what the provider then reported, and beside Pi's and Kilo's rules.
 //!
-//! `cargo bench --bench accuracy -- LOGS`
+//! `cargo bench --bench accuracy -- LOGS...`
 //!
 //! A log's error is the sum of |forecast - reported| over the sum of growth, for consecutive requests to one
 //! model. The upper estimate is judged on every request, the first of each round included.
@@ -87,13 +87,14 @@ fn covered(slacks: &[f64]) -> usize {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let Some(logs) = replay::arguments().pop() else {
-        eprintln!("usage: cargo bench --bench accuracy -- LOGS");
+    let paths = replay::arguments();
+    if paths.is_empty() {
+        eprintln!("usage: cargo bench --bench accuracy -- LOGS...");
         return Ok(());
-    };
+    }
     let (mut ratios, mut slacks) = (Vec::new(), Vec::new());
     println!("{:40} steps   ours     Pi   Kilo  ours/Kilo  covered  requests  slack", "log");
-    for file in replay::files(Path::new(&logs)) {
+    for file in paths.iter().flat_map(|path| replay::files(Path::new(path))) {
         let text = std::fs::read_to_string(&file)?;
         let Ok(log) = Log::read(&text) else { continue };
         let mut tally = tally(&log);

@@ -1,6 +1,6 @@
 //! Fits the estimator's weights, and prints them as `overflow/src/weights.rs`.
 //!
-//! `cargo bench --bench fit -- LOGS LOCALES [LOG_TO_LEAVE_OUT]`
+//! `cargo bench --bench fit -- LOGS LOCALES [LOGS_TO_LEAVE_OUT...]`
 //!
 //! The `o200k_base` weights are fitted to that tokenizer itself, on the text of the logs, the gettext catalogues
 //! under LOCALES and generated data. The other tokenizers are not public, so their weights are fitted to what
@@ -34,7 +34,7 @@ const UNDERESTIMATE_COST: f64 = 200.0;
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments = replay::arguments();
     let [logs, locales, left_out @ ..] = arguments.as_slice() else {
-        eprintln!("usage: cargo bench --bench fit -- LOGS LOCALES [LOG_TO_LEAVE_OUT]");
+        eprintln!("usage: cargo bench --bench fit -- LOGS LOCALES [LOGS_TO_LEAVE_OUT...]");
         return Ok(());
     };
     let mut texts = corpus::generated();

@@ -55,7 +55,7 @@ static STATUS: Lazy<Regex> = Lazy::new(|| {
 static LIMIT: Lazy<Regex> = Lazy::new(|| {
     regex(
         &[
-            r"(?:>|\\u003e) N maximum(?:[^,]|$)",
+            r"(?:>|\\u003e) N maximum",
             r"\+ [0-9]+ (?:>|\\u003e) N",
             r"(?:context|prompt|model) (?:length|size|window) (?:is |of |\()(?:only )?N",
             r"(?:limit of|token limit:|tokens allowed|input length should be \[1,) \(?N",

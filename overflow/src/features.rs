@@ -42,6 +42,7 @@ pub(crate) enum Feature {
     SecondCapital,
     SecondCapitalInWord,
     LaterCapital,
+    CapitalCluster,
     LowerAfterCapital,
     LowerAfterCapitals,
     SecondLetter,
@@ -132,6 +133,7 @@ enum Class {
     Mark,
     Joiner,
     Capital,
+    CapitalVowel,
     E,
     Vowel,
     Consonant,
@@ -145,6 +147,7 @@ const fn class(byte: u8) -> Class {
         b' ' | b'\t' => Class::Space,
         b'0'..=b'9' => Class::Digit,
         b'-' | b'=' | b'_' | b'.' | b'*' | b'#' | b'/' => Class::Joiner,
+        b'A' | b'E' | b'I' | b'O' | b'U' => Class::CapitalVowel,
         b'A'..=b'Z' => Class::Capital,
         b'e' => Class::E,
         b'a' | b'i' | b'o' | b'u' => Class::Vowel,
@@ -159,6 +162,19 @@ const fn class(byte: u8) -> Class {
 /// The feature of an ASCII character of class `this`. Letter patterns that English lacks cost more, which is how
 /// other languages, names, hex and base64 are told from words without a vocabulary.
 const fn shape(before: Class, last: Class, this: Class, is_third_repeat: bool) -> Feature {
+    use Class::*;
+    match (before, last, this) {
+        // Capital vowels only serve to tell words in capitals from random capitals.
+        (Capital, Capital, Capital) if !is_third_repeat => Feature::CapitalCluster,
+        _ => plain_shape(plain(before), plain(last), plain(this), is_third_repeat),
+    }
+}
+
+const fn plain(class: Class) -> Class {
+    if matches!(class, Class::CapitalVowel) { Class::Capital } else { class }
+}
+
+const fn plain_shape(before: Class, last: Class, this: Class, is_third_repeat: bool) -> Feature {
     use Class::*;
     match (before, last, this) {
         (_, _, Control | Script) => Feature::Control,
@@ -228,7 +244,7 @@ static CLASSES: [u8; 128] = {
 /// [`shape`] for every three classes, at four bits each, and again for a third repeat.
 static SHAPES: [[Feature; 2]; 1 << 12] = {
     // One character of each class.
-    const SAMPLES: &[u8] = b"\n \x000!-Aeabj\x80";
+    const SAMPLES: &[u8] = b"\n \x000!-ABeabj\x80";
     const N: usize = SAMPLES.len();
     let mut table = [[Feature::Control; 2]; 1 << 12];
     let mut at = 0;

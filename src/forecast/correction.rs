@@ -16,6 +16,8 @@ const SCALE_PRIOR_TOKENS: u64 = 1_000;
 const RETENTION_PRIOR_TOKENS: u64 = 200;
 /// Room for the reminders and notices that hosts add without showing them.
 const PADDING_TOKENS: u64 = 1_500;
+/// A larger miss is an event, such as new tools, and no guide to the next step.
+const MAX_PADDING_TOKENS: u64 = 8_000;
 
 /// A step whose outcome is known.
 struct Sample {
@@ -71,16 +73,18 @@ impl Correction {
 
     pub(super) fn predict(&self, step: &Step) -> Estimate {
         let miss = |sample: &Sample| sample.miss(self.retention, self.scale);
+        let within = |most: u64| move |miss: &i128| miss.abs() <= i128::from(most);
         let alike = self.samples.iter().filter(|sample| {
             sample.step.opens_turn == step.opens_turn && sample.step.estimated.expected() < SMALL_STEP_TOKENS
         });
-        let offset = median(alike.map(|sample| (miss(sample), 2)), (0, 3));
+        let offset = median(alike.map(miss).filter(within(PADDING_TOKENS)).map(|miss| (miss, 2)), (0, 3));
         let size = Estimate::new(step.counted, 0) + self.scale.apply(step.estimated);
         let dropped = step.reasoning.dropped(self.retention);
 
         let usual = if self.is_fitted { PADDING_TOKENS.min(step.counted / 8) } else { 0 };
         // One padded step says little about the next; two show a habit of the host.
-        let mut misses: Vec<i128> = self.samples.iter().map(miss).collect();
+        let mut misses: Vec<i128> =
+            self.samples.iter().map(miss).filter(within(MAX_PADDING_TOKENS)).collect();
         misses.sort_unstable();
         let seen = misses.into_iter().nth_back(1).map_or(0, tokens).min(step.counted / 8);
         let at_most = size.at_most().saturating_sub(if self.has_seen_drop { dropped } else { 0 });

@@ -233,7 +233,7 @@ fn the_upper_estimate_bounds_a_real_tokenizer() {
     let base64: String = (1..4_000_u64)
         .map(|n| char::from(alphabet[(n.pow(3).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 58) as usize]))
         .collect();
-    let ordinary = [include_str!("kilo.rs"), include_str!("../../LICENSE-APACHE")];
+    let ordinary = [include_str!("kilo.rs"), include_str!("../../LICENSE-MIT")];
     let others = [
         "Сборка снова упала: проверь журнал, исправь ошибку и не меняй открытый интерфейс.",
         "فشل البناء مرة أخرى، راجع السجل وأصلح الخطأ ولا تغير الواجهة العامة.",
@@ -248,11 +248,10 @@ fn the_upper_estimate_bounds_a_real_tokenizer() {
     ];
     let tokenizer = tiktoken_rs::o200k_base().unwrap();
     for (text, most_percent) in
-        ordinary.map(|text| (text, 140)).into_iter().chain(others.map(|text| (text, 190)))
+        ordinary.map(|text| (text, 130)).into_iter().chain(others.map(|text| (text, 190)))
     {
         let at_most = smart_compaction::overflow::Estimator::default().estimate(text).at_most();
         let percent = at_most * 100 / tokenizer.encode_ordinary(text).len() as u64;
-        println!("{percent}% {text:.20}");
         assert!((100..=most_percent).contains(&percent), "{percent}% of {text:.40}");
     }
 }
