@@ -1,4 +1,4 @@
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 
 use memchr::{memchr, memrchr};
@@ -19,33 +19,40 @@ const AFTER_BYTES: usize = 240;
 
 /// How many lines of one strength are remembered from each end.
 const LINES_PER_END: usize = 48;
+const MAX_SHAPES: usize = 4096;
 
 /// The distinct lines within `region` that tell of an error, best first: reports before mere mentions, and within
-/// each the first, the last, the second and so on, since causes come early and verdicts late.
+/// each the first, the last, the second and so on, since causes come early and verdicts late. A report that differs
+/// from an earlier one only in its numbers comes after those that say something new.
 pub(crate) fn error_lines(text: &str, region: Range<usize>) -> Vec<Range<usize>> {
-    let (mut reports, mut mentions) = (Ends::default(), Ends::default());
+    let [mut reports, mut echoes, mut mentions] = [(); 3].map(|()| Ends::default());
+    let mut shapes = HashSet::new();
     let mut at = region.start;
     while let Some(sign) = SIGN.find_at(&text[..region.end], at) {
         let line = line_around(text, sign.range());
         at = sign.end();
-        let ends = match strength(&text[line.start..sign.start()], sign.as_str(), &text[sign.end()..line.end])
-        {
-            Strength::None => continue,
-            Strength::Mention => &mut mentions,
+        match strength(&text[line.start..sign.start()], sign.as_str(), &text[sign.end()..line.end]) {
+            Strength::None => {}
+            Strength::Mention => mentions.push(line),
             Strength::Report => {
                 at = line.end.min(region.end);
-                &mut reports
+                if shapes.len() == MAX_SHAPES {
+                    shapes.clear();
+                }
+                let is_new = shapes.insert(shape(&text[line.clone()]));
+                if is_new { reports.push(line) } else { echoes.push(line) }
             }
-        };
-        ends.push(text, line);
-    }
-    let mut lines: Vec<Range<usize>> = Vec::new();
-    for line in reports.outside_in().chain(mentions.outside_in()) {
-        if lines.iter().all(|seen| text[seen.clone()] != text[line.clone()]) {
-            lines.push(line);
         }
     }
-    lines
+    let mut seen = HashSet::new();
+    let lines = [reports, echoes, mentions].into_iter().flat_map(Ends::outside_in);
+    lines.filter(|line| seen.insert(&text[line.clone()])).collect()
+}
+
+/// A hash of a line without its digits. A collision only lowers the line's rank.
+fn shape(line: &str) -> u64 {
+    let letters = line.bytes().filter(|byte| !byte.is_ascii_digit());
+    letters.fold(0, |hash: u64, byte| hash.wrapping_mul(31).wrapping_add(byte.into()))
 }
 
 /// The line that holds `inner`, with its line break; of a long line, the part near `inner`.
@@ -90,12 +97,7 @@ struct Ends {
 }
 
 impl Ends {
-    fn push(&mut self, text: &str, line: Range<usize>) {
-        // One line printed again and again must not push the others out.
-        let same = |seen: &Range<usize>| text.as_bytes()[seen.clone()] == text.as_bytes()[line.clone()];
-        if self.first.iter().any(same) {
-            return;
-        }
+    fn push(&mut self, line: Range<usize>) {
         if self.first.len() < LINES_PER_END {
             return self.first.push(line);
         }

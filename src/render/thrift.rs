@@ -10,16 +10,17 @@ use crate::tools::{Step, Tools, plain_name};
 struct Size(usize, usize);
 
 const REPLY: Size = Size(1_500, 8_000);
-const NARRATION: Size = Size(200, 2_000);
+/// What the agent says between calls, which is where it states its findings.
+const NARRATION: Size = Size(400, 2_000);
 const REASONING: Size = Size(200, 1_200);
 const CONTEXT: Size = Size(200, 600);
-const FAILURE: Size = Size(1_600, 4_000);
+const FAILURE: Size = Size(4_000, 8_000);
 /// The output of a command that may build, test or install.
 const RUN: Size = Size(320, 2_000);
 /// A file's content or a listing, which the agent can fetch again.
 const LOOK: Size = Size(140, 1_200);
 /// What a tool says when it has changed a file, which is often the file once more.
-const RECEIPT: Size = Size(100, 400);
+const RECEIPT: Size = Size(160, 400);
 /// The answer of a tool that we do not know: a subagent's report, a web page, the user's choice.
 const ANSWER: Size = Size(1_200, 4_000);
 const COMMAND: Size = Size(400, 2_000);
@@ -29,6 +30,7 @@ const SUPERSEDED: Size = Size(0, 600);
 
 /// The most that the short values of one call take, beside its long ones.
 const SHORT_VALUES_BYTES: usize = 500;
+const LEAST_SAVING_BYTES: usize = 60;
 
 /// Caps every piece but the user's words, and removes a read that is repeated later.
 pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], tools: &Tools) {
@@ -57,6 +59,12 @@ pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], tools: &Tools) {
             (Body::Output(output), Shown::Ends) => piece.body = Body::Text(output.trim_end()),
             (Body::Output(output), _) => *output = output.trim_end(),
             _ => {}
+        }
+        // A cut that saves little more than its own marker only costs sense.
+        if let Body::Text(text) | Body::Output(text) = piece.body
+            && text.len() < piece.max_bytes.saturating_add(LEAST_SAVING_BYTES)
+        {
+            piece.max_bytes = piece.max_bytes.max(text.len());
         }
         true
     });
@@ -105,10 +113,11 @@ impl<'m> Later<'m> {
         };
 
         if !action.changes.is_empty() {
-            let call = if again(&mut self.changed_files, action.changes) { SUPERSEDED } else { CHANGE };
-            return match action.command {
-                Some(_) => plan(COMMAND, RUN, Shown::Excerpt),
-                None => plan(call, RECEIPT, Shown::Excerpt),
+            return match (again(&mut self.changed_files, action.changes), action.command) {
+                (_, Some(_)) => plan(COMMAND, RUN, Shown::Excerpt),
+                (true, None) if succeeded => plan(SUPERSEDED, RECEIPT, Shown::Note("done")),
+                (true, None) => plan(SUPERSEDED, RECEIPT, Shown::Excerpt),
+                (false, None) => plan(CHANGE, RECEIPT, Shown::Excerpt),
             };
         }
         if action.command.is_some() && !action.only_looks {
@@ -118,7 +127,7 @@ impl<'m> Later<'m> {
             let read_again = again(&mut self.read_files, action.reads);
             let shown = match self.reads.insert((step.name, step.arguments)) {
                 false => Shown::Nothing,
-                true if read_again => Shown::Note("[read again later]"),
+                true if read_again => Shown::Note("[file read again later]"),
                 true if action.command.is_some() => Shown::Excerpt,
                 true => Shown::Ends,
             };

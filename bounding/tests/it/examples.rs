@@ -78,6 +78,14 @@ fn the_first_and_the_last_of_many_errors_survive() {
 }
 
 #[test]
+fn one_different_error_survives_among_many_alike() {
+    let alike = numbered("error: unused import on line", 2000);
+    assert!(
+        excerpt(&format!("{alike}error: linking failed\n{alike}"), 400).contains("error: linking failed")
+    );
+}
+
+#[test]
 fn an_error_inside_one_huge_line_survives() {
     let line = format!("{0} fatal: disk full {0}", "x".repeat(100_000));
     assert!(excerpt(&line, 1000).contains("fatal: disk full"));

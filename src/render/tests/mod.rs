@@ -1,6 +1,8 @@
 mod budget;
 mod content;
 mod properties;
+#[cfg(feature = "logs")]
+mod real;
 
 use super::*;
 use crate::overflow::Estimator;
