@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 use smart_compaction::transcript::Log;
+use smart_compaction::worktree::Worktree;
 use smart_compaction::{Compactor, Config, Error, JobOptions, Method, OnFailure, Report};
 
 use crate::arguments::{self, Compact, Emit, set};
@@ -21,7 +22,7 @@ pub(crate) fn run(mut arguments: Compact) -> Result<String, Failure> {
     let compactor = compactor(&arguments)?;
     let mut server = Server::new(arguments.model)?;
     let mut options = set(JobOptions::new(), arguments.focus, JobOptions::with_focus);
-    arguments.repo.as_deref().map(worktree).transpose()?;
+    options = set(options, arguments.repo.as_deref().map(worktree).transpose()?, JobOptions::with_worktree);
     if server.as_ref().is_some_and(Server::has_fallback) {
         options = options.with_other_conversation_model();
     }
@@ -74,12 +75,12 @@ fn compactor(arguments: &Compact) -> Result<Compactor, Failure> {
     })
 }
 
-fn worktree(folder: &Path) -> Result<(), Failure> {
+fn worktree(folder: &Path) -> Result<Worktree, Failure> {
     let is_folder = |metadata: std::fs::Metadata| {
         metadata.is_dir().then_some(()).ok_or(io::ErrorKind::NotADirectory.into())
     };
     folder.metadata().and_then(is_folder).map_err(|cause| Failure::input(folder.display(), cause))?;
-    Ok(())
+    Ok(Worktree::at(folder))
 }
 
 fn unchanged(compactor: &Compactor, log: &Log<'_>, emit: Emit) -> Result<String, Failure> {
