@@ -47,6 +47,8 @@ fn judge(text: &str, last_end: usize, Range { start, end }: Range<usize>) -> Opt
     if word == "://" || word.starts_with("git@") {
         let start = if word == "://" { url::scheme_start(text, last_end, start)? } else { start };
         let body = url::body(after);
+        // An underscore may end a URL, unless it closes Markdown's emphasis.
+        let body = if text[..start].ends_with('_') { body.trim_end_matches('_') } else { body };
         return (!body.is_empty()).then(|| Found::new(text, start..end + body.len(), Kind::Url));
     }
     // `git describe` writes `v1.2-3-g4f2a9c1`.

@@ -22,6 +22,8 @@ mod found;
 mod names;
 mod pattern;
 mod redact;
+#[cfg(test)]
+mod tests;
 mod url;
 
 pub use dropped::dropped;

@@ -11,7 +11,7 @@ use crate::pattern::{compile, past_escape};
 static WORD: Lazy<Regex> = Lazy::new(|| {
     let letter = r"\u{c0}-\u{1fff}\u{3040}-\u{d7ff}";
     // Other scripts count only inside a path's segment, since prose may run straight on from a name.
-    let segment = format!(r"/[0-9A-Za-z_-]*[{letter}][0-9A-Za-z_{letter}-]*[./][0-9A-Za-z]?");
+    let segment = format!(r"(?:/[0-9A-Za-z_-]*[{letter}][0-9A-Za-z_{letter}-]*)+[./][0-9A-Za-z]?");
     let route = r"(?-u:/\[[\w.]+\]|/\([\w-]+\))";
     let part = format!(r"(?:{segment}|{route}|[0-9A-Za-z_./~@+-])");
     let joint = format!(r"(?:{segment}|[_./-][0-9A-Za-z]|[0-9a-z][A-Z/]|[A-Z][A-Z][a-z])");

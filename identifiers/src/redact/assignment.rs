@@ -50,7 +50,7 @@ const KEY_KINDS: [&str; 13] = [
 ];
 
 /// A value is judged by this much of it, which keeps a text made of names linear.
-const JUDGED_BYTES: usize = 256;
+const JUDGED_BYTES: usize = 128;
 
 /// How much a name says about its value.
 #[derive(Clone, Copy, PartialEq)]

@@ -20,7 +20,7 @@ static BODY: Lazy<Regex> = Lazy::new(|| {
     let line = format!("[0-9A-Za-z/]{digit}{{15,}}");
     compile(&format!(
         r"(?x-u) \A (?:\x20BLOCK)? ----- {GAP}* ({line} (?:{GAP}+ {digit}{{16,}})*)
-          (?: ((?:{GAP}+ [0-9A-Za-z/=]{digit}*){{1,2}}) {GAP}*? -----END | ((?:\r?\n|\\n) {digit}+=) )?"
+          (?: ((?:{GAP}+ [0-9A-Za-z/=]{digit}*){{1,2}}?) {GAP}*? -----END | ((?:\r?\n|\\n) {digit}+=) )?"
     ))
 });
 

@@ -39,7 +39,8 @@ const SHAPES: [(&str, usize, &[u8]); 29] = [
 ];
 
 /// A token is judged by this much of it, which keeps a text made of prefixes linear.
-const JUDGED_BYTES: usize = 1024;
+const JUDGED_BYTES: usize = 96;
+const JUDGED_JWT_BYTES: usize = 512;
 
 pub(super) fn clues() -> impl Iterator<Item = &'static str> {
     SHAPES.iter().map(|(prefix, ..)| *prefix)
@@ -54,7 +55,7 @@ pub(super) fn token(text: &str, start: usize) -> Option<Range<usize>> {
     let body = |max_bytes| {
         leading(&text[body_start..], max_bytes, |b| b.is_ascii_alphanumeric() || extra.contains(&b))
     };
-    let judged = body(JUDGED_BYTES).trim_end_matches('.');
+    let judged = body(if *prefix == "eyJ" { JUDGED_JWT_BYTES } else { JUDGED_BYTES }).trim_end_matches('.');
     let fits = judged.len() >= *least
         && match *prefix {
             "AKIA" | "ASIA" => judged.len() == 16 && !judged.contains(char::is_lowercase),
