@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use smart_compaction_identifiers::redact;
+
 const LOCKFILES: [&str; 10] = [
     "package-lock.json",
     "npm-shrinkwrap.json",
@@ -87,6 +89,14 @@ pub(crate) fn is_secret(path: &Path) -> bool {
         || starts_with(&SECRET_STEMS)
         || ends_with(&name, &SECRET_ENDINGS)
         || starts_with(&SECRET_DATA_STEMS) && ends_with(&name, &DATA_ENDINGS)
+}
+
+/// A hunk or a tail from the middle of a key has nothing to recognise it by, so the file is judged.
+pub(crate) fn holds_private_key(text: &str) -> bool {
+    text.match_indices("-----BEGIN ").any(|(start, _)| {
+        let opening = &text[start..text.floor_char_boundary(start + 200)];
+        opening.contains("PRIVATE KEY") && redact(opening).count() > 0
+    })
 }
 
 fn ends_with(text: &str, endings: &[&str]) -> bool {

@@ -3,12 +3,12 @@
 //! [`Worktree::capture`] reads the branch, the commit, an operation in progress, the dirty files and their
 //! changes into a [`Snapshot`], which [renders](Snapshot::render) as text of any size. It reads through libgit2,
 //! and through the `git` command where libgit2 cannot read the repository or would be wrong: reftable, SHA-256,
-//! a split index, a sparse checkout, or files behind a clean filter.
+//! a split index, a sparse checkout, files behind a clean filter or in another encoding, or an ignore file
+//! that undoes a rule of another.
 //!
 //! A capture never changes the repository, takes no lock, follows no symlink, and runs no fsmonitor, external
 //! diff or textconv program. The `git` command does run clean filters. Files that usually hold secrets are
-//! named and never shown, and other text is redacted. One known difference from `git status`: libgit2 does not
-//! list a nested repository that holds no file.
+//! named and never shown, and other text is redacted.
 //!
 //! ```
 //! use smart_compaction_worktree::Worktree;

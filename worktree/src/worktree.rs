@@ -108,6 +108,8 @@ impl Worktree {
                 Listed::Hidden("lockfile or generated")
             } else if shown == MAX_SHOWN {
                 Listed::Unread
+            } else if hidden::holds_private_key(&preview::read(&status.root, &file.path)) {
+                Listed::Hidden("holds a private key")
             } else {
                 shown += 1;
                 let (text, max_bytes) = change(reader, &status.root, file);

@@ -4,4 +4,5 @@
 
 mod content;
 mod layouts;
+mod pitfalls;
 mod repository;
