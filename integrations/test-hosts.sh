@@ -18,7 +18,8 @@ if ! cmp --silent package-lock.json "$cache/installed-lock.json"; then
     rm -f "$cache/installed-lock.json"
     cp package.json package-lock.json "$cache"
     # No install scripts, so that no host's code runs while the network is reachable.
-    (cd "$cache" && npm ci --ignore-scripts --no-audit --no-fund)
+    # Not `npm ci`, which refuses a lockfile that lacks an optional binary for another platform.
+    (cd "$cache" && npm install --no-save --ignore-scripts --no-audit --no-fund)
     cp package-lock.json "$cache/installed-lock.json"
 fi
 ln -sfT "$cache/node_modules" node_modules
