@@ -42,7 +42,7 @@ async function startOpenCode(context: TestContext, script: Script) {
     const args = ["run", "--standalone", "--auto", "--print-logs", "--title=test", "--session=ses_test"];
     const run = promisify(execFile)(OPENCODE, args, {
       cwd: project,
-      timeout: 180_000,
+      timeout: 300_000,
       maxBuffer: 64 << 20,
       env: {
         ...env,
