@@ -1,0 +1,11 @@
+//! What is found stands in the text, and redaction leaves a text without secrets alone.
+#![no_main]
+
+use smart_compaction_identifiers::{find, names, redact};
+
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    assert!(find(text).chain(names(text)).all(|found| text.get(found.range()) == Some(found.text())));
+    let redacted = redact(text);
+    assert!(redacted.count() > 0 || redacted.text() == text);
+    assert_eq!(redact(redacted.text()).text(), redacted.text());
+});
