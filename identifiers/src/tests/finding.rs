@@ -72,6 +72,7 @@ fn urls_end_where_a_reader_ends_them() {
             "'@'",
             "@, and",
             "见@。然后",
+            "これは@です",
             "（@）",
             "「@」",
             r#"{"a":"x\n@\nnext"}"#,
