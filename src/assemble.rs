@@ -128,12 +128,16 @@ impl<'j, 'v> Assembly<'j, 'v> {
             layout.fill(Block::UserWords, base * 7 / 10, words);
         }
         layout.fill(Block::Running, layout.left() / 2, fact(Block::Running));
-        layout.fill(Block::Identifiers, layout.left() / 2, |tokens| facts.identifiers("", tokens, meter));
+        let carried = layout.entries(Block::UserWords).to_vec();
+        layout.fill(Block::Identifiers, layout.left() / 2, |tokens| {
+            facts.identifiers("", &carried, tokens, meter)
+        });
 
         let summary = self.summary(headings + plan.summary_tokens().min(layout.left() * 3 / 5));
         let prose = summary.to_string();
         layout.spend(meter.text(&prose).saturating_sub(headings));
-        layout.fill(Block::Identifiers, base / 2, |tokens| facts.identifiers(&prose, tokens, meter));
+        layout
+            .fill(Block::Identifiers, base / 2, |tokens| facts.identifiers(&prose, &carried, tokens, meter));
 
         let names_cap = (plan.target_tokens / 5).min(MAX_NAMES_TOKENS).min(self.removed_tokens / 10);
         let names_share = names_cap.min(layout.left() / 2);

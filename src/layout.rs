@@ -35,6 +35,10 @@ impl<'m> Layout<'m> {
         self.left = self.left.saturating_sub(tokens);
     }
 
+    pub(crate) fn entries(&self, block: Block) -> &[Entry] {
+        self.blocks.get(&block).map_or(&[], |filled| &filled.entries)
+    }
+
     pub(crate) fn omitted(&self, block: Block) -> u64 {
         self.blocks.get(&block).map_or(0, |filled| filled.omitted)
     }

@@ -67,6 +67,7 @@ pub(super) fn carried(previous: &Checkpoint, block: Block) -> Vec<String> {
 }
 
 impl Files {
+    #[cfg(feature = "worktree")]
     pub(super) fn paths(&self) -> &[String] {
         &self.paths
     }

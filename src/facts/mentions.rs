@@ -144,9 +144,13 @@ impl<'r> Scanner<'r> {
         let (mut line_file, mut line_end) = (None, 0);
         for found in identifiers::names(&text) {
             let range = found.range();
+            let starts_line = range.start == 0 || text[..range.start].ends_with('\n');
+            if starts_line && text[range.end..].starts_with(": \"") {
+                // The key of an argument.
+                continue;
+            }
             let home = if range.start < line_end { line_file } else { file };
             let place = self.add(found.text(), found.kind(), weight, source, home);
-            let starts_line = range.start == 0 || text[..range.start].ends_with('\n');
             if found.kind() == Kind::Path && starts_line && text[range.end..].starts_with(':') {
                 line_file = place;
                 line_end = text[range.end..].find('\n').map_or(text.len(), |length| range.end + length);

@@ -79,8 +79,14 @@ impl Facts {
     }
 
     /// The identifiers that `summary` dropped. `words` are the user's words that the checkpoint holds.
-    pub(crate) fn identifiers(&self, summary: &str, budget_tokens: u64, meter: &Meter) -> (Vec<Entry>, u64) {
-        self.retained.fit(summary, &[], budget_tokens, meter)
+    pub(crate) fn identifiers(
+        &self,
+        summary: &str,
+        words: &[Entry],
+        budget_tokens: u64,
+        meter: &Meter,
+    ) -> (Vec<Entry>, u64) {
+        self.retained.fit(summary, words, budget_tokens, meter)
     }
 
     /// The working names that neither `already_shown` nor the kept turns hold.
@@ -89,6 +95,7 @@ impl Facts {
     }
 
     /// The changed files, the most recent first.
+    #[cfg(feature = "worktree")]
     pub(crate) fn touched(&self) -> Vec<String> {
         self.changed.paths().to_vec()
     }

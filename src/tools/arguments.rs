@@ -96,6 +96,6 @@ fn write_values(key: &str, value: &Value, lines: &mut String) {
         Value::Array(items) => items.iter().for_each(|item| write_values(key, item, lines)),
         Value::String(text) if text.contains('\n') => lines.extend([text, "\n"]),
         Value::String(text) => lines.extend([key, ": \"", text, "\"\n"]),
-        other => lines.extend([key, ": ", &other.to_string(), "\n"]),
+        other => lines.extend([key, ": \"", &other.to_string(), "\"\n"]),
     }
 }
