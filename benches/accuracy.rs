@@ -5,6 +5,7 @@
 //! A log's error is the sum of |forecast - reported| over the sum of growth, for consecutive requests to one
 //! model. The upper estimate is judged on every request, the first of each round included.
 
+mod logs;
 mod replay;
 
 use std::error::Error;
@@ -87,14 +88,14 @@ fn covered(slacks: &[f64]) -> usize {
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let paths = replay::arguments();
+    let paths = logs::arguments();
     if paths.is_empty() {
         eprintln!("usage: cargo bench --bench accuracy -- LOGS...");
         return Ok(());
     }
     let (mut ratios, mut slacks) = (Vec::new(), Vec::new());
     println!("{:40} steps   ours     Pi   Kilo  ours/Kilo  covered  requests  slack", "log");
-    for file in paths.iter().flat_map(|path| replay::files(Path::new(path))) {
+    for file in paths.iter().flat_map(|path| logs::files(Path::new(path))) {
         let text = std::fs::read_to_string(&file)?;
         let Ok(log) = Log::read(&text) else { continue };
         let mut tally = tally(&log);

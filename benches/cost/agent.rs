@@ -29,14 +29,20 @@ pub(crate) struct Step {
 /// A request as the provider sees it: the bytes and the size of each message.
 type Sent = Vec<(String, u64)>;
 
-pub(crate) fn replay(history: &[Value], config: Config, costs: &mut Costs) -> Result<Vec<Step>, Box<dyn Error>> {
+pub(crate) fn replay(
+    history: &[Value],
+    config: Config,
+    costs: &mut Costs,
+) -> Result<Vec<Step>, Box<dyn Error>> {
     let compactor = Compactor::from_config(config)?;
-    let (mut body, mut usage, mut last, mut steps) = (Value::Array(Vec::new()), UsageLog::default(), Sent::new(), Vec::new());
+    let (mut body, mut usage, mut last, mut steps) =
+        (Value::Array(Vec::new()), UsageLog::default(), Sent::new(), Vec::new());
     // About a thousand tokens, as a model would write.
     let line = "One more thing was done, and is noted here. ".repeat(16);
     let summary: String = (1..=6).map(|number| format!("## {number}. Section\n{line}\n")).collect();
     for message in history {
-        let awaits_reply = body.as_array().and_then(|list| list.last()).is_some_and(|last| last["role"] != "assistant");
+        let awaits_reply =
+            body.as_array().and_then(|list| list.last()).is_some_and(|last| last["role"] != "assistant");
         if message["role"] == "assistant" && awaits_reply {
             let view = openai_chat::view(&body)?.with_usage(&usage);
             let forecast = compactor.forecast(&view);
@@ -71,9 +77,11 @@ pub(crate) fn replay(history: &[Value], config: Config, costs: &mut Costs) -> Re
 }
 
 fn send(body: &Value, last: &Sent, costs: &mut Costs) -> Sent {
-    let sent: Sent = body.as_array().into_iter().flatten().map(|message| (message.to_string(), size(message))).collect();
+    let sent: Sent =
+        body.as_array().into_iter().flatten().map(|message| (message.to_string(), size(message))).collect();
     costs.tokens += sent.iter().map(|(_, tokens)| tokens).sum::<u64>();
-    costs.prefix_tokens += sent.iter().zip(last).take_while(|(new, old)| new == old).map(|(new, _)| new.1).sum::<u64>();
+    costs.prefix_tokens +=
+        sent.iter().zip(last).take_while(|(new, old)| new == old).map(|(new, _)| new.1).sum::<u64>();
     sent
 }
 

@@ -5,7 +5,9 @@ use crate::agent::{Step, WINDOW};
 pub(crate) fn draw(steps: &[Step]) -> String {
     let x = |step: usize| 50 + step * 730 / steps.len().max(1);
     let y = |tokens: u64| 280 - tokens.min(WINDOW) * 240 / WINDOW;
-    let text = |x: usize, y: u64, anchor: &str, words: &str| format!(r#"<text x="{x}" y="{y}" text-anchor="{anchor}">{words}</text>"#);
+    let text = |x: usize, y: u64, anchor: &str, words: &str| {
+        format!(r#"<text x="{x}" y="{y}" text-anchor="{anchor}">{words}</text>"#)
+    };
     let rule = |tokens: u64, style: &str| format!(r#"<path d="M50 {}H780" {style}/>"#, y(tokens));
 
     let mut parts = vec![
@@ -23,8 +25,12 @@ pub(crate) fn draw(steps: &[Step]) -> String {
         parts.push(rule(*threshold, r#"stroke="firebrick" stroke-dasharray="6 4""#));
         parts.push(text(54, y(*threshold) - 5, "start", "threshold"));
     }
-    let points: Vec<_> = steps.iter().enumerate().map(|(index, step)| format!("{},{}", x(index), y(step.tokens))).collect();
-    parts.push(format!(r#"<polyline points="{}" fill="none" stroke="steelblue" stroke-width="2"/>"#, points.join(" ")));
+    let points: Vec<_> =
+        steps.iter().enumerate().map(|(index, step)| format!("{},{}", x(index), y(step.tokens))).collect();
+    parts.push(format!(
+        r#"<polyline points="{}" fill="none" stroke="steelblue" stroke-width="2"/>"#,
+        points.join(" ")
+    ));
     for (index, step) in steps.iter().enumerate().filter(|(_, step)| step.compacted) {
         parts.push(format!(r#"<circle cx="{}" cy="{}" r="4" fill="firebrick"/>"#, x(index), y(step.tokens)));
     }

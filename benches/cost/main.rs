@@ -13,7 +13,7 @@ use smart_compaction::{Config, Message, Role, View};
 use agent::{Costs, WINDOW};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let mut arguments = std::env::args().skip(1).filter(|argument| argument != "--bench");
+    let mut arguments = logs::arguments().into_iter();
     let folder = arguments.next().ok_or("give a folder of logs")?;
     let mut histories = Vec::new();
     for path in logs::files(folder.as_ref()) {
@@ -22,7 +22,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         // The log's own compactions and usage describe another run.
         let whole = log.whole();
         let turns = whole.messages().iter().filter(|message| message.role() != Role::Checkpoint);
-        histories.push(openai_chat::write(&View::new(turns.map(|turn| Message::new(turn.role(), turn.parts().to_vec())))));
+        histories.push(openai_chat::write(&View::new(
+            turns.map(|turn| Message::new(turn.role(), turn.parts().to_vec())),
+        )));
     }
 
     let alone = Config::default().with_window(WINDOW);
@@ -32,7 +34,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ("With cache reuse", alone.clone().with_reuse_cache(true)),
     ];
     println!("{} logs\n", histories.len());
-    println!("| | Summary calls | Clearings | Summary input | All input | Prefix share | Input, cached at 0.1 |");
+    println!(
+        "| | Summary calls | Clearings | Summary input | All input | Prefix share | Input, cached at 0.1 |"
+    );
     println!("|---|--:|--:|--:|--:|--:|--:|");
     for (name, config) in ways {
         let mut costs = Costs::default();
@@ -51,7 +55,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         );
     }
 
-    if let (Some(path), Some(longest)) = (arguments.next(), histories.iter().max_by_key(|history| history.len())) {
+    if let (Some(path), Some(longest)) =
+        (arguments.next(), histories.iter().max_by_key(|history| history.len()))
+    {
         std::fs::write(path, chart::draw(&agent::replay(longest, alone, &mut Costs::default())?))?;
     }
     Ok(())

@@ -9,6 +9,8 @@
 mod corpus;
 #[path = "../../overflow/src/features.rs"]
 mod features;
+#[path = "../logs/mod.rs"]
+mod logs;
 #[path = "../replay/mod.rs"]
 mod replay;
 mod solve;
@@ -32,7 +34,7 @@ const TOKENIZERS: [Tokenizer; 4] =
 const UNDERESTIMATE_COST: f64 = 200.0;
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let arguments = replay::arguments();
+    let arguments = logs::arguments();
     let [logs, locales, left_out @ ..] = arguments.as_slice() else {
         eprintln!("usage: cargo bench --bench fit -- LOGS LOCALES [LOGS_TO_LEAVE_OUT...]");
         return Ok(());
@@ -40,7 +42,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let mut texts = corpus::generated();
     texts.extend(corpus::translations(Path::new(locales)));
     let mut steps = TOKENIZERS.map(|_| Vec::new());
-    for file in replay::files(Path::new(logs)) {
+    for file in logs::files(Path::new(logs)) {
         if left_out.iter().any(|name| file.ends_with(name)) {
             continue;
         }

@@ -2,6 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
+/// The command's arguments, without the flag that Cargo adds.
+pub(crate) fn arguments() -> Vec<String> {
+    std::env::args().skip(1).filter(|argument| argument != "--bench").collect()
+}
+
 /// The JSON files at or under `path`, in order. Schema samplers are left out: their usage is invented.
 pub(crate) fn files(path: &Path) -> Vec<PathBuf> {
     let Ok(entries) = std::fs::read_dir(path) else {
