@@ -1,0 +1,9 @@
+//! Tests of the built command.
+#![allow(clippy::unwrap_used, clippy::panic)]
+
+mod commands;
+mod mock;
+mod model_calls;
+mod real_logs;
+mod real_server;
+mod run;
