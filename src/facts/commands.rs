@@ -21,46 +21,54 @@ pub(super) fn gather(
     tools: &Tools,
     redactor: &Redactor,
 ) -> Listing {
-    let mut seen = HashSet::new();
+    let mut commands = HashSet::new();
     let mut latest = calls.iter().rev().filter_map(|(step, action)| {
         let command = action.command.as_deref().filter(|_| !action.only_looks)?.trim();
-        seen.insert(command).then_some((step, command))
+        commands.insert(identity(command)).then_some((step, command))
     });
-    let mut entries: Vec<Entry> = (latest.by_ref().take(MAX_ENTRIES))
-        .map(|(step, command)| {
-            let command = one_line(&redactor.apply(command), MAX_COMMAND_BYTES);
-            Entry::new(format!("`{command}`"), outcome(step, tools, redactor))
-        })
-        .collect();
-    let mut omitted = latest.count() as u64;
+    let new = latest.by_ref().take(MAX_ENTRIES).map(|(step, command)| entry(step, command, tools, redactor));
+    let mut entries: Vec<Entry> = new.collect();
+    entries.extend(previous.iter().flat_map(|previous| previous.entries(Block::Commands)).cloned());
 
-    if let Some(previous) = previous {
-        omitted = omitted.saturating_add(previous.omitted(Block::Commands));
-        let new = entries.len();
-        for entry in previous.entries(Block::Commands) {
-            match entries[..new].iter().any(|newer| newer.label() == entry.label()) {
-                true => {}
-                false if entries.len() < MAX_ENTRIES => entries.push(entry.clone()),
-                false => omitted = omitted.saturating_add(1),
-            }
-        }
-    }
-    Listing::new(entries, omitted)
+    // Long commands may differ only in what was cut off.
+    let mut written = HashSet::new();
+    entries
+        .retain(|entry| written.insert(identity(entry.text().lines().next().unwrap_or_default()).to_owned()));
+    let omitted = latest.count() + entries.len().saturating_sub(MAX_ENTRIES);
+    entries.truncate(MAX_ENTRIES);
+    let before = previous.map_or(0, |previous| previous.omitted(Block::Commands));
+    Listing::new(entries, before.saturating_add(omitted as u64))
 }
 
-fn outcome(step: &Step, tools: &Tools, redactor: &Redactor) -> String {
-    let Some(result) = step.result else { return "no result".to_owned() };
-    let status = match exit_code(result) {
-        _ if is_launch(step, tools) => return "started in the background".to_owned(),
+/// A command is the same however much of its output was asked for.
+fn identity(command: &str) -> &str {
+    let is_cut = |last: &str| last.starts_with("tail") || last.starts_with("head");
+    let piped =
+        command.rsplit_once(" | ").filter(|(_, last)| is_cut(last) && !last.contains(['&', ';', '\n']));
+    piped.map_or(command, |(command, _)| command).trim_end_matches(" 2>&1")
+}
+
+/// The outcome as the label, then the command, and on a second line the program's verdict.
+fn entry(step: &Step, command: &str, tools: &Tools, redactor: &Redactor) -> Entry {
+    let command = redactor.apply(command);
+    let after_cd = command.strip_prefix("cd /").and_then(|rest| rest.split_once(" && "));
+    let command = after_cd.filter(|_| command.len() > MAX_COMMAND_BYTES).map_or(&*command, |(_, rest)| rest);
+    let command = one_line(command, MAX_COMMAND_BYTES);
+
+    let Some(result) = step.result else { return Entry::new("no result", command) };
+    if is_launch(step, tools) {
+        return Entry::new("started in the background", command);
+    }
+    let output = readable(result);
+    let verdict =
+        verdict(&output, step.failed).map(|line| one_line(&redactor.apply(line), MAX_VERDICT_BYTES));
+    let outcome = match exit_code(result) {
         Some(code) if code != 0 => format!("failed, exit {code}"),
         _ if step.failed => "failed".to_owned(),
+        _ if verdict.is_some() => "exit 0".to_owned(),
         _ => "ok".to_owned(),
     };
-    let output = readable(result);
-    match verdict(&output, step.failed) {
-        Some(line) => format!("{status} ({})", one_line(&redactor.apply(line), MAX_VERDICT_BYTES)),
-        None => status,
-    }
+    Entry::new(outcome, verdict.map_or_else(|| command.clone(), |verdict| format!("{command}\n=> {verdict}")))
 }
 
 /// The line that says how it went. An exit code alone misleads: `make test | tail` succeeds when the tests fail.

@@ -14,6 +14,22 @@ const MAX_TEXT_BYTES: usize = 100_000;
 const MAX_NAME_BYTES: usize = 200;
 /// A mention this far back counts half.
 const HALF_WEIGHT_BYTES: f64 = 40_000.0;
+const LONG_TEXT_BYTES: f64 = 20_000.0;
+/// What a further mention in the same text counts for.
+const REPEAT_WEIGHT: f64 = 0.2;
+const DEFINING_WORDS: [&str; 11] = [
+    "fn ",
+    "func ",
+    "function ",
+    "def ",
+    "class ",
+    "struct ",
+    "enum ",
+    "type ",
+    "interface ",
+    "trait ",
+    "export const ",
+];
 
 /// Where a name stood.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -137,7 +153,8 @@ impl<'r> Scanner<'r> {
     pub(super) fn text(&mut self, text: &str, source: Source, file: Option<usize>) {
         // Only the redacted text is searched: out of its context, a password looks like any other name.
         let text = self.redactor.apply(&text[..text.floor_char_boundary(MAX_TEXT_BYTES)]);
-        let weight = source.weight() * self.recency();
+        // A name in a long text gets less of the agent's attention than one in a short text.
+        let weight = source.weight() * self.recency() / (1.0 + text.len() as f64 / LONG_TEXT_BYTES);
         self.scanned_bytes += text.len();
         self.texts += 1;
         // A search prints `path:line:text`, and so names the file of what follows on that line.
@@ -150,6 +167,8 @@ impl<'r> Scanner<'r> {
                 continue;
             }
             let home = if range.start < line_end { line_file } else { file };
+            let is_defined = DEFINING_WORDS.iter().any(|word| text[..range.start].ends_with(word));
+            let weight = if is_defined { weight * 2.0 } else { weight };
             let place = self.add(found.text(), found.kind(), weight, source, home);
             if found.kind() == Kind::Path && starts_line && text[range.end..].starts_with(':') {
                 line_file = place;
@@ -159,12 +178,11 @@ impl<'r> Scanner<'r> {
     }
 
     /// What a mention counts for at the point that the scan has reached.
-    pub(super) fn recency(&self) -> f64 {
+    fn recency(&self) -> f64 {
         HALF_WEIGHT_BYTES / (HALF_WEIGHT_BYTES + self.scanned_bytes as f64)
     }
 
-    /// Counts a name once for each text that holds it.
-    pub(super) fn add(
+    fn add(
         &mut self,
         text: &str,
         kind: Kind,
@@ -175,10 +193,8 @@ impl<'r> Scanner<'r> {
         let place = self.place(text, kind)?;
         let mention = self.mentions.get_mut(place)?;
         mention.is_kept |= self.in_kept;
-        if mention.last_text != self.texts {
-            mention.last_text = self.texts;
-            mention.weight += weight;
-        }
+        mention.weight += if mention.last_text == self.texts { weight * REPEAT_WEIGHT } else { weight };
+        mention.last_text = self.texts;
         if (file.is_some(), weight) > (mention.file.is_some(), mention.best_weight) {
             (mention.file, mention.best_weight) = (file, weight);
         }

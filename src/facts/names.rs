@@ -109,13 +109,30 @@ impl Names {
 
     /// The names not yet shown, those most worth their length first.
     fn ranked(&self, shown: &HashSet<&str>) -> Vec<&Mention> {
-        let worth = |mention: &Mention| mention.weight / (written(mention).len() + 6) as f64;
         let is_new =
             |mention: &&Mention| mention.weight > 0.0 && !shown.contains(key(&mention.text, mention.kind));
         let mut ranked: Vec<_> =
-            self.mentions.iter().filter(is_new).map(|mention| (worth(mention), mention)).collect();
+            self.mentions.iter().filter(is_new).map(|mention| (self.worth(mention), mention)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
         ranked.into_iter().map(|(_, mention)| mention).collect()
+    }
+
+    /// How likely the name is to be needed, for each byte that it takes.
+    fn worth(&self, mention: &Mention) -> f64 {
+        let text = written(mention);
+        let is_whole_path =
+            || text.rsplit_once('/').is_some_and(|(folder, file)| !folder.is_empty() && file.contains('.'));
+        let shape = match mention.kind {
+            // Hyphenated words, bare file names and folders are as often prose as names.
+            Kind::Code if text.contains('-') => 0.2,
+            Kind::Path if !is_whole_path() => 0.2,
+            Kind::Code => 1.0,
+            // These cannot be guessed, as a code name often can.
+            _ => 3.0,
+        };
+        // The agent returns to the files that it has been working in.
+        let activity = mention.file.map_or(1.0, |file| self.mentions[file].weight.sqrt());
+        mention.weight * shape * (1.0 + 0.3 * activity) / (text.len() + 10) as f64
     }
 
     fn entry(&self, group: Group, names: &[&str]) -> Entry {
@@ -164,7 +181,7 @@ fn carry(scanner: &mut Scanner, previous: &Checkpoint) {
         scanner.text(&files::carried(previous, block).join("\n"), Source::Call, None);
     }
     for entry in previous.entries(Block::Commands) {
-        scanner.text(entry.label(), Source::Call, None);
+        scanner.text(entry.text(), Source::Call, None);
     }
     for body in previous.summary().bodies() {
         scanner.text(body, Source::Conversation, None);

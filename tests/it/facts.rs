@@ -89,7 +89,12 @@ fn files_and_the_last_test_run_are_listed_in_every_round() {
     for n in 0..12 {
         session.call("Read", json!({"file_path": format!("src/unit{n}.rs")}), "text");
     }
-    session.step("Bash", json!({"command": "cargo test"}), "Exit code 101\n3 passed; 2 failed", true);
+    session.step(
+        "Bash",
+        json!({"command": "cargo test 2>&1 | tail -5"}),
+        "Exit code 101\n3 passed; 2 failed",
+        true,
+    );
     for n in 0..3 {
         session.call("Edit", json!({"file_path": format!("./src/unit{n}.rs")}), "done");
     }
@@ -105,8 +110,8 @@ fn files_and_the_last_test_run_are_listed_in_every_round() {
         assert_eq!(
             lines(&checkpoint, Block::Commands),
             [
-                "`cargo clippy`: failed, exit 1 (error: unused import)",
-                "`cargo test`: ok (5 passed; 0 failed)"
+                "failed, exit 1: cargo clippy\n=> error: unused import",
+                "exit 0: cargo test\n=> 5 passed; 0 failed"
             ]
         );
     }
@@ -130,7 +135,7 @@ fn the_ledger_keeps_the_newest_and_counts_the_rest() {
 
 #[test]
 fn a_folder_written_once_to_save_room_is_restored_when_there_is_more() {
-    let folder = "/home/builder/projects/customer-portal/services/billing-gateway";
+    let folder = &*"/projects/customer-portal/services/billing-gateway".repeat(4);
     let mut session = Session::new("Rename the field.");
     session.config = session.config.with_target_tokens(2_000);
     for n in 0..50 {
