@@ -29,10 +29,10 @@ impl Server {
         let config = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(
             &config,
-            format!(r#"{{"max_calls": {calls}, "keep_tokens": 100, "target_tokens": 1200}}"#),
+            format!(r#"{{"max_calls": {calls}, "keep_tokens": 100, "target_tokens": 400}}"#),
         )
         .unwrap();
-        let model = ["--model-url", &self.url, "--model", "local", "--model-api", api];
+        let model = ["--model-url", &self.url, "--model", "local", "--model-api", api, "--timeout", "900"];
         let arguments =
             [&["compact", "-", "--config", config.path().to_str().unwrap()], &model[..], flags].concat();
         finish(command(&arguments).env("SMART_COMPACTION_API_KEY", key), conversation(steps))
