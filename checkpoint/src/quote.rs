@@ -35,6 +35,10 @@ static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"(?m)^#\\*# [0-9]+\.(?: |$)"
 /// assert_eq!(quote("if a < b && c[0] > d"), "if a < b && c[0] > d");
 /// ```
 pub fn quote(text: &str) -> Cow<'_, str> {
+    // Most texts hold no piece of a delimiter, and this is several times faster than the pattern.
+    if !(text.contains('<') || text.contains("]:") || text.contains("## Retained")) {
+        return Cow::Borrowed(text);
+    }
     add_backslash(&DELIMITER, text)
 }
 

@@ -25,6 +25,8 @@ pub(super) fn shorten(json: &str, bulk_bytes: usize, max_bytes: usize, redactor:
         let max_bytes = max_bytes.min(bulk_bytes.max(SHORT_BYTES));
         return cut(&redactor.apply(json), max_bytes).into_owned();
     }
+    // A long value that gets no room shows only its size, so it need not be decoded.
+    fields.iter_mut().filter(|field| bulk_bytes > 0 || !field.is_long).for_each(Field::decode);
     let wanted: usize = fields.iter().map(Field::bytes).sum();
     if bulk_bytes > 0 && wanted > bulk_bytes.min(max_bytes) {
         keep_differences(&mut fields, redactor);
@@ -51,12 +53,23 @@ pub(super) fn shorten(json: &str, bulk_bytes: usize, max_bytes: usize, redactor:
 
 struct Field<'j> {
     key: Cow<'j, str>,
+    /// JSON, until it is decoded.
     value: Cow<'j, str>,
     is_string: bool,
     is_long: bool,
 }
 
 impl Field<'_> {
+    fn decode(&mut self) {
+        if let Cow::Borrowed(json) = self.value
+            && json.starts_with('"')
+            && let Ok(Text(text)) = serde_json::from_str(json)
+        {
+            self.is_long = text.len() > SHORT_BYTES || (text.len() > LEAST_BYTES && text.contains('\n'));
+            (self.value, self.is_string) = (text, true);
+        }
+    }
+
     fn bytes(&self) -> usize {
         self.key.len() + self.value.len() + "=\"\" ".len()
     }
@@ -86,11 +99,7 @@ fn flatten<'j>(key: Cow<'j, str>, json: &'j str, depth: usize, fields: &mut Vec<
         if depth < MAX_DEPTH && json.len() > 2 && flatten(key.clone(), json, depth + 1, fields) {
             continue;
         }
-        let string = json.starts_with('"').then(|| serde_json::from_str(json).ok()).flatten();
-        let is_string = string.is_some();
-        let value = string.map_or(Cow::Borrowed(json), |Text(text)| text);
-        let is_long = value.len() > SHORT_BYTES || (value.len() > LEAST_BYTES && value.contains('\n'));
-        fields.push(Field { key, value, is_string, is_long });
+        fields.push(Field { key, value: json.into(), is_string: false, is_long: json.len() > SHORT_BYTES });
     }
     true
 }

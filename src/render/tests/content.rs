@@ -66,7 +66,7 @@ fn a_superseded_edit_shrinks_and_the_last_shows_what_it_changed() {
     };
     let text = render(&aged([edit("x = 1", "x = 2"), edit("x = 2", "x = 3")].concat()), AMPLE_TOKENS);
     assert!(
-        text.starts_with("[Call edit]: path=\"a.rs\" oldText=[1066 bytes] newText=[1066 bytes]\n"),
+        text.starts_with("[Call edit]: path=\"a.rs\" oldText=[1189 bytes] newText=[1189 bytes]\n"),
         "{text}"
     );
     assert!(text.contains("oldText=\"...x = 2\n...\" newText=\"...x = 3\n...\""), "{text}");
