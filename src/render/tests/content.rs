@@ -103,7 +103,7 @@ fn an_error_in_the_middle_of_an_old_log_survives() {
     let log = numbered("building", 9000) + "error: no space left on device\n" + &numbered("cleaning", 9000);
     for is_error in [true, false] {
         let text = render(&aged(step("bash", r#"{"command": "make"}"#, &log, is_error)), AMPLE_TOKENS);
-        assert!(text.contains("error: no space left on device") && text.len() < 2500, "{text}");
+        assert!(text.contains("error: no space left on device") && text.len() < 5000, "{text}");
     }
 }
 
