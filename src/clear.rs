@@ -4,7 +4,7 @@ use crate::cut::is_bound;
 use crate::plan::Plan;
 use crate::tools::failed;
 use crate::transcript::{Edit, Message, Part, Patch};
-use crate::{Compaction, Compactor, Method, Report};
+use crate::{Compaction, Compactor, Method, Report, stub};
 
 /// Short results cost little, and hold the ids of running work.
 const MIN_RESULT_TOKENS: u64 = 150;
@@ -16,7 +16,6 @@ pub(crate) fn attempt(compactor: &Compactor, plan: &Plan<'_>) -> Option<Compacti
     if view.messages().iter().flat_map(Message::parts).any(is_bound) || !plan.kept.edits.is_empty() {
         return None;
     }
-    let recall = if compactor.config.recall { "; the recall tool can find it" } else { "" };
     let old = view.messages().iter().enumerate().take(plan.first_kept - plan.held.len());
     let mut edits = Vec::new();
     for (index, message) in old.filter(|(_, message)| !message.is_pinned()) {
@@ -25,7 +24,7 @@ pub(crate) fn attempt(compactor: &Compactor, plan: &Plan<'_>) -> Option<Compacti
                 && meter.text(text) >= MIN_RESULT_TOKENS
                 && !failed(part)
             {
-                let text = format!("[Old output of {} lines cleared{recall}.]", text.lines().count());
+                let text = stub::write(view.messages().len() - index - 1, compactor.config.recall);
                 edits.push(Edit::SetText { message: index, part: position, text });
             }
         }

@@ -52,6 +52,7 @@ mod settings;
 // How large things are.
 mod forecast;
 mod meter;
+mod stub;
 
 // Before the model is asked: the cut and the budgets.
 mod budget;

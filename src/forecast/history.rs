@@ -4,6 +4,7 @@ use super::learnt::{Learnt, Scale};
 use super::{model, size};
 use crate::checkpoint::Checkpoint;
 use crate::overflow::{Basis, Estimator, Tokenizer, Usage};
+use crate::stub;
 use crate::transcript::{Message, Role, View};
 
 /// How many messages are searched and learnt from, so that a forecast costs the same in any long history.
@@ -25,7 +26,7 @@ pub(crate) struct History<'v> {
     pub(super) model: Option<&'v str>,
     /// What the last round learnt, less what belonged to another model.
     pub(super) carried: Learnt,
-    /// Messages before this index were there when the checkpoint was applied.
+    /// Messages before this index were there at the last compaction or clearing.
     first_fresh: usize,
 }
 
@@ -37,7 +38,8 @@ impl<'v> History<'v> {
         let first = messages.get(index).filter(|first| first.role() != Role::Tool);
         let header = first.and_then(|first| first.texts().next()).unwrap_or_default();
         let first_fresh = Checkpoint::peek_number(header, "kept")
-            .map_or(0, |kept| (index + 1).saturating_add(usize::try_from(kept).unwrap_or(usize::MAX)));
+            .map_or(0, |kept| (index + 1).saturating_add(usize::try_from(kept).unwrap_or(usize::MAX)))
+            .max(stub::cleared_at(messages));
 
         // Claude Code gives its own notices the model `<synthetic>`.
         let mut authors = messages.iter().rev().take(STRETCH).filter_map(Message::model);

@@ -195,11 +195,16 @@ fn a_short_or_just_compacted_history_has_nothing_to_compact() {
 fn clearing_comes_first_only_where_it_frees_enough_and_no_reasoning_is_bound() {
     let config = config().with_clear_first(true).with_recall(true);
     let mut body = history(60);
+    let compactor = Compactor::from_config(config.clone()).unwrap();
+    let size = |body: &Value| compactor.forecast(&openai_chat::view(body).unwrap()).expected();
+    body[119]["usage"] = json!({"prompt_tokens": size(&history(59)), "completion_tokens": 30});
+    let before = size(&body);
     let (compaction, requests) = run(config.clone(), JobOptions::new(), &body, good);
     let compaction = compaction.unwrap();
     assert!(compaction.report().method() == Method::Clear && requests.is_empty());
     openai_chat::apply(&mut body, &compaction).unwrap();
-    assert_eq!(body[2]["content"], "[Old output of 40 lines cleared; the recall tool can find it.]");
+    assert_eq!(body[2]["content"], "[Output cleared 118 messages later; the recall tool can find it.]");
+    assert!(size(&body) < before / 2, "the report from before the clearing was used");
     assert_eq!(body[120], history(60)[120]);
     let (again, _) = run(config.clone(), JobOptions::new(), &body, good);
     assert_eq!(again.unwrap().report().method(), Method::Model);
