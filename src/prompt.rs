@@ -44,8 +44,8 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
     let max_words = (output_tokens * 2 / 5).clamp(1, MAX_WORDS);
     let mut parts = RequestParts { focus: focus.as_deref(), max_words, ..RequestParts::default() };
     let system = compactor.prompts.system();
-    let asked = |prompt: String, other_tokens: u64, through: usize, follows_history: bool| Asked {
-        sent: Sent { prompt_tokens: other_tokens + meter.text(&prompt) + FRAMING_TOKENS, output_tokens },
+    let asked = |prompt: String, tokens: u64, through: usize, follows_history: bool| Asked {
+        sent: Sent { prompt_tokens: tokens.saturating_add(FRAMING_TOKENS), output_tokens },
         request: Request {
             system: system.to_owned(),
             prompt,
@@ -59,7 +59,8 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
 
     if progress.tries_history && calls_left > 1 {
         let prompt = compactor.prompts.request(&compactor.sections, parts);
-        let asked = asked(prompt, plan.before.at_most(), all.len(), true);
+        let tokens = plan.before.at_most().saturating_add(meter.text(&prompt));
+        let asked = asked(prompt, tokens, all.len(), true);
         if asked.sent.prompt_tokens.saturating_add(output_tokens)
             <= plan.limits.window_tokens().min(ladder.window)
             && asked.sent.prompt_tokens <= plan.limits.with_max_output(output_tokens).ceiling()
@@ -75,8 +76,7 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
     parts.previous = previous.as_ref();
     parts.defects = ladder.defects.as_deref();
     parts.conversation = Some("");
-    let system_tokens = meter.text(system);
-    let frame = system_tokens + meter.text(&compactor.prompts.request(&compactor.sections, parts));
+    let frame = meter.text(system) + meter.text(&compactor.prompts.request(&compactor.sections, parts));
     // The seams between frame and transcript may cost a few tokens more than the pieces.
     let tokens =
         room.checked_sub(frame + FRAMING_TOKENS + 8).filter(|&tokens| tokens >= MIN_CONVERSATION_TOKENS)?;
@@ -84,11 +84,12 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
     // Half of the calls are left for retries.
     let stretch = render::stretches(messages, meter, tokens, (calls_left / 2).max(1));
     let end = stretch.first().map_or(messages.len(), |stretch| stretch.end).clamp(1, messages.len());
-    let conversation = render::transcript(&messages[..end], &compactor.tools, redactor, meter, tokens);
+    let (conversation, tokens) =
+        render::transcript(&messages[..end], &compactor.tools, redactor, meter, tokens);
     parts.conversation = Some(&conversation);
     Some(asked(
         compactor.prompts.request(&compactor.sections, parts),
-        system_tokens,
+        frame + tokens,
         progress.done + end,
         false,
     ))

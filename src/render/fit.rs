@@ -23,7 +23,7 @@ impl Line<'_> {
     }
 }
 
-/// The first result of `write` that costs at most `budget_tokens`, as the pieces are given less and less room.
+/// The first result of `write` that costs at most `budget_tokens`, with its cost, as the pieces get less room.
 ///
 /// Cuts are in bytes and the budget is in tokens, so each try learns the rate of exchange from the one before.
 pub(super) fn fit<T: Default>(
@@ -31,7 +31,7 @@ pub(super) fn fit<T: Default>(
     redactor: &Redactor,
     budget_tokens: u64,
     write: impl Fn(&[Line]) -> (T, u64),
-) -> T {
+) -> (T, u64) {
     let drafts: Vec<Line> = pieces
         .iter()
         .map(|piece| Line { label: piece.label, text: piece.text(piece.max_bytes, redactor) })
@@ -43,14 +43,14 @@ pub(super) fn fit<T: Default>(
     let mut percent = 100u128;
     while tokens > budget_tokens {
         if room == 0 {
-            return T::default();
+            return (T::default(), 0);
         }
         percent = percent.saturating_sub(3);
         room = (room as u128 * u128::from(budget_tokens) / u128::from(tokens) * percent / 100) as usize;
         drop(written);
         (written, tokens) = write(&squeeze(pieces, &drafts, room, &redactor));
     }
-    written
+    (written, tokens)
 }
 
 fn squeeze<'t>(pieces: &[Piece<'t>], drafts: &'t [Line], room: usize, redactor: &Redactor) -> Vec<Line<'t>> {

@@ -18,15 +18,15 @@ use crate::transcript::{Message, Part, Role};
 use fit::{Line, fit};
 use piece::Label;
 
-/// The transcript that a summariser reads, quoted and redacted. It is always within the budget, and old tool
-/// traffic is short however large the budget is.
+/// The transcript that a summariser reads, quoted and redacted, with its tokens. It is always within the budget,
+/// and old tool traffic is short however large the budget is.
 pub(crate) fn transcript(
     messages: &[Message],
     tools: &Tools,
     redactor: &Redactor,
     meter: &Meter,
     budget_tokens: u64,
-) -> String {
+) -> (String, u64) {
     let steps = steps(messages);
     let mut pieces = split::pieces(messages, &steps);
     thrift::apply(&mut pieces, &steps, tools);
@@ -63,6 +63,7 @@ pub(crate) fn recent(
         let tokens = entries.iter().map(|entry| meter.text(&Block::Recent.render_entry(entry))).sum();
         (entries, tokens)
     })
+    .0
 }
 
 /// Consecutive ranges that cover the messages, one for each summary request. There is one, unless it would have to

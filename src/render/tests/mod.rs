@@ -16,7 +16,7 @@ fn meter() -> Meter {
 }
 
 fn render(messages: &[Message], budget_tokens: u64) -> String {
-    transcript(messages, &Tools::default(), &Redactor::new(true), &meter(), budget_tokens)
+    transcript(messages, &Tools::default(), &Redactor::new(true), &meter(), budget_tokens).0
 }
 
 fn user(text: &str) -> Message<'static> {

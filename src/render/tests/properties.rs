@@ -60,9 +60,9 @@ proptest! {
         let messages = [vec![user(&words)], turns].concat();
         let (tools, redactor) = (Tools::default(), Redactor::new(true));
         for meter in [meter(), Meter::new(&Estimator::default(), &View::new(Vec::new()))] {
-            let text = transcript(&messages, &tools, &redactor, &meter, budget);
-            prop_assert!(meter.text(&text) <= budget);
-            prop_assert_eq!(&text, &transcript(&messages, &tools, &redactor, &meter, budget));
+            let (text, tokens) = transcript(&messages, &tools, &redactor, &meter, budget);
+            prop_assert!(tokens <= budget && meter.text(&text) == tokens);
+            prop_assert_eq!(&text, &transcript(&messages, &tools, &redactor, &meter, budget).0);
             let entries = recent(&messages, &redactor, &meter, budget);
             let cost: u64 = entries.iter().map(|entry| meter.text(&Block::Recent.render_entry(entry))).sum();
             prop_assert!(cost <= budget);
