@@ -74,7 +74,7 @@ impl<'j, 'v> Assembly<'j, 'v> {
             shortened_parts: plan.kept.shortened().count(),
             redactions: redactor.count(),
             should_resume: plan.should_resume(),
-            warnings: plan.previous.iter().filter_map(|previous| previous.warning.clone()).collect(),
+            warnings: self.warnings(),
             omitted,
             attempts,
         };
@@ -85,6 +85,15 @@ impl<'j, 'v> Assembly<'j, 'v> {
             report
         });
         Ok(Compaction::new(patch, report))
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        let unknown_tools = self.facts.lacks_tool_rules.then(|| {
+            "no tool call was recognised as a read, a change or a command; `tool_rules` can describe them"
+                .to_owned()
+        });
+        let previous = self.job.plan.previous.as_ref().and_then(|previous| previous.warning.clone());
+        previous.into_iter().chain(unknown_tools).collect()
     }
 
     /// The pieces are measured apart, and may cost a little more together; then the budget is lowered.

@@ -145,9 +145,10 @@ fn merge(fresh: [Vec<Note>; 6], old: Vec<Vec<String>>, section_count: usize) -> 
     ranked.into_iter().map(best_first).collect()
 }
 
-/// Only the openings: the block of the user's words has the rest.
+/// Only the openings: the block of the user's words has the rest. Pinned text has a block of its own.
 fn goal(messages: &[Message], is_first_round: bool, clipper: &Clipper) -> Vec<Note> {
-    let requests = messages.iter().filter_map(|message| message.typed().next());
+    let requests =
+        messages.iter().filter(|message| !message.is_pinned()).filter_map(|message| message.typed().next());
     let first = requests.clone().next().filter(|_| is_first_round);
     let mut requests = requests.filter(|text| text.len() > SMALL_TALK_BYTES);
     let first = first.map(|first| requests.next().unwrap_or(first));

@@ -88,11 +88,11 @@ pub use error::Error;
 pub use facts::RunningWork;
 pub use job::Job;
 pub use options::JobOptions;
-pub use overflow::{Forecast, Limits, ModelError, Usage};
+pub use overflow::{ErrorKind, Forecast, Limits, Mode, ModelError, Usage};
 pub use report::{Attempt, Method, Report};
 pub use request::{ModelChoice, Reply, Request};
 pub use tools::ToolRule;
-pub use transcript::{Edit, Message, Part, Role, UsageLog, View};
+pub use transcript::{Binding, Edit, Message, Part, Role, UsageLog, View};
 
 pub use smart_compaction_bounding as bounding;
 pub use smart_compaction_checkpoint as checkpoint;

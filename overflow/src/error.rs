@@ -84,16 +84,22 @@ impl ModelError {
 
     /// A call that passed its deadline.
     pub fn timeout() -> Self {
-        Self::bare(ErrorKind::Timeout)
+        Self::of_kind(ErrorKind::Timeout)
     }
 
     /// A call that the host or the user stopped.
     pub fn cancelled() -> Self {
-        Self::bare(ErrorKind::Cancelled)
+        Self::of_kind(ErrorKind::Cancelled)
     }
 
-    fn bare(kind: ErrorKind) -> Self {
+    /// For a client whose errors are already typed.
+    pub fn of_kind(kind: ErrorKind) -> Self {
         Self { kind, status: None, message: String::new(), limit_tokens: None, retry_after: None }
+    }
+
+    /// Adds the limit that a too-long request passed.
+    pub fn with_limit_tokens(self, tokens: u64) -> Self {
+        Self { limit_tokens: Some(tokens), ..self }
     }
 
     /// Adds the wait that a `Retry-After` header asks for.

@@ -9,6 +9,8 @@ use crate::redactor::Redactor;
 use crate::tools::{Action, Step, Tools, exit_code, readable};
 
 const MAX_ENTRIES: usize = 20;
+/// The newest commands whose last run failed outlast later successes: a list of those alone would mislead.
+const LASTING_FAILURES: usize = 3;
 const MAX_COMMAND_BYTES: usize = 160;
 const MAX_VERDICT_BYTES: usize = 110;
 /// A program gives its verdict near the end of its output.
@@ -28,14 +30,23 @@ pub(super) fn gather(
     });
     let new = latest.by_ref().take(MAX_ENTRIES).map(|(step, command)| entry(step, command, tools, redactor));
     let mut entries: Vec<Entry> = new.collect();
+    let mut older = 0;
+    let failures = latest.inspect(|_| older += 1).filter(|(step, _)| step.failed).collect::<Vec<_>>();
+    let failures = &failures[..failures.len().min(LASTING_FAILURES)];
+    entries.extend(failures.iter().map(|(step, command)| entry(step, command, tools, redactor)));
     entries.extend(previous.iter().flat_map(|previous| previous.entries(Block::Commands)).cloned());
 
     // Long commands may differ only in what was cut off.
     let mut written = HashSet::new();
     entries
         .retain(|entry| written.insert(identity(entry.text().lines().next().unwrap_or_default()).to_owned()));
-    let omitted = latest.count() + entries.len().saturating_sub(MAX_ENTRIES);
-    entries.truncate(MAX_ENTRIES);
+    let (distinct, mut place, mut failed) = (entries.len() + older - failures.len(), 0, 0);
+    entries.retain(|entry| {
+        let is_failure = entry.label().starts_with("failed");
+        (place, failed) = (place + 1, failed + usize::from(is_failure));
+        place <= MAX_ENTRIES || is_failure && failed <= LASTING_FAILURES
+    });
+    let omitted = distinct - entries.len();
     let before = previous.map_or(0, |previous| previous.omitted(Block::Commands));
     Listing::new(entries, before.saturating_add(omitted as u64))
 }

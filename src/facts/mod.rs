@@ -31,6 +31,8 @@ pub(crate) struct Facts {
     running: Listing,
     retained: Retained,
     names: Names,
+    /// Whether tools were called, and none of them was understood.
+    pub(crate) lacks_tool_rules: bool,
 }
 
 impl Facts {
@@ -58,6 +60,8 @@ impl Facts {
         // Text that is only searched is not written, so its secrets are not counted.
         let uncounted = redactor.uncounted();
         Self {
+            lacks_tool_rules: !calls.is_empty()
+                && calls.iter().all(|(_, action)| *action == Action::default()),
             read,
             changed,
             commands: commands::gather(&calls, previous, tools, redactor),

@@ -264,3 +264,23 @@ fn a_bad_setting_is_named() {
         assert!(error.as_ref().unwrap_err().contains(key), "{text}: {error:?}");
     }
 }
+
+#[test]
+fn a_failed_command_outlasts_many_later_successes() {
+    let mut body = history(60);
+    body[4]["content"] = json!("Exit code 3\nerror: shard 1 is unreachable");
+    for round in 1..=2 {
+        let (compaction, _) = run(config(), JobOptions::new(), &body, good);
+        openai_chat::apply(&mut body, &compaction.unwrap()).unwrap();
+        assert!(body[0]["content"].as_str().unwrap().contains("[failed, exit 3]: status 1\n"));
+        body.as_array_mut().unwrap().extend(steps(round * 60..round * 60 + 60));
+    }
+}
+
+#[test]
+fn tools_that_no_rule_describes_get_a_warning() {
+    let text = history(20).to_string().replace("bash", "probe").replace("command", "target");
+    let (compaction, _) = run(config(), JobOptions::new(), &serde_json::from_str(&text).unwrap(), good);
+    assert!(compaction.unwrap().report().warnings()[0].contains("`tool_rules`"));
+    assert!(run(config(), JobOptions::new(), &history(20), good).0.unwrap().report().warnings().is_empty());
+}

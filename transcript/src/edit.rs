@@ -10,7 +10,7 @@ use crate::Role;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(tag = "op", rename_all = "snake_case")]
 pub enum Edit {
-    /// Replaces a text, the text of a tool result, or the JSON arguments of a call.
+    /// Replaces a text, or the text of a tool result. A compaction never rewrites what the model wrote.
     SetText {
         /// The index of the message.
         message: usize,
@@ -19,7 +19,7 @@ pub enum Edit {
         /// The new text.
         text: String,
     },
-    /// Removes a part that is neither a call nor a result. The message always keeps another part.
+    /// Removes reasoning that is bound to the prefix. The message always keeps another part.
     RemovePart {
         /// The index of the message.
         message: usize,
