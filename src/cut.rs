@@ -15,7 +15,7 @@ pub(crate) struct Cut {
 
 /// The places where a list of messages can be cut.
 pub(crate) struct Seams {
-    /// Whether a cut before this index leaves every call with its result; one longer than the list.
+    /// Whether a cut before this index leaves calls with their results and reasoning with its item; one longer than the list.
     keeps_pairs: Vec<bool>,
     /// The places where the kept messages may start, in order. The list's length is always the last.
     starts: Vec<usize>,
@@ -52,6 +52,9 @@ impl Seams {
                     _ => {}
                 }
             }
+        }
+        for (pair, place) in messages.windows(2).zip(&mut keeps_pairs[1..]) {
+            *place &= !(pair[0].parts().last().is_some_and(needs_next) && pair[1].role() == Role::Assistant);
         }
         let running_call = open.values().any(|calls| !calls.is_empty()).then_some(step_start);
         let starts =
@@ -126,6 +129,10 @@ fn starts_step(messages: &[Message<'_>], index: usize) -> bool {
 fn is_request(message: &Message<'_>) -> bool {
     let has_media = message.parts().iter().any(|part| matches!(part, Part::Media { .. }));
     message.role() == Role::User && (has_media || message.typed().next().is_some())
+}
+
+fn needs_next(part: &Part<'_>) -> bool {
+    matches!(part, Part::Reasoning { binding: Binding::Next, .. })
 }
 
 pub(crate) fn is_bound(part: &Part<'_>) -> bool {

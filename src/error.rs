@@ -33,8 +33,10 @@ pub enum Error {
         /// The room for it.
         available_tokens: u64,
     },
-    /// The cut that the host fixed is past the end, or parts a tool call from its result.
-    #[error("cannot cut before message {index}: it is past the end, or parts a tool call from its result")]
+    /// The cut that the host fixed is past the end, or parts a tool call from its result or reasoning from its item.
+    #[error(
+        "cannot cut before message {index}: it is past the end, or parts a tool call from its result or reasoning from its item"
+    )]
     #[non_exhaustive]
     Cut {
         /// The first message that the host keeps.
