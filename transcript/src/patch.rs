@@ -117,6 +117,7 @@ impl Patch {
     ///
     /// Later replies keep their reasoning, since they answered the edited history. An edit of a kept message that
     /// has since been undone is left out.
+    /// So put a patch in force before the next request: a reply to the unedited history would keep invalid reasoning.
     ///
     /// # Errors
     /// [`Error::Changed`] if a message that the patch replaces differs.
