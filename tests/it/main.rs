@@ -2,7 +2,13 @@
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
 mod facts;
+#[cfg(feature = "providers")]
+mod failures_of_fit;
+#[cfg(feature = "providers")]
+mod failures_of_order;
 mod forecast;
 mod job;
 mod keeps;
 mod kilo;
+#[cfg(feature = "providers")]
+mod promises;

@@ -1,0 +1,157 @@
+//! A simulated agent replays each log under three windows, and compacts when that is due.
+//!
+//! Its provider counts with the o200k tokenizer, which the compactor never sees. The program fails if a request is over
+//! the limit or invalid, or if a history just compacted is due again.
+//!
+//! `cargo bench --bench simulation -- [FOLDER]`, where FOLDER holds logs in subfolders.
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+
+use serde_json::{Value, json};
+use smart_compaction::checkpoint::Sections;
+use smart_compaction::transcript::{Log, openai_chat};
+use smart_compaction::{Compactor, Limits, Message, ModelError, Part, Request, Usage, UsageLog};
+
+const WINDOWS: [u64; 3] = [16_000, 64_000, 200_000];
+/// What a chat template puts around a message.
+const FRAME_TOKENS: u64 = 4;
+
+type Outcome<T> = Result<T, Box<dyn Error>>;
+
+#[derive(Default)]
+struct Run {
+    requests: usize,
+    compactions: usize,
+    /// The largest request, summary requests included, as a percentage of its limit.
+    fullest: u64,
+    /// Why the compactor refused to start, which ends the run.
+    refusal: Option<String>,
+}
+
+fn main() -> Outcome<()> {
+    let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/transcripts");
+    let folder = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).map(PathBuf::from);
+    if folder.is_none() && !default.exists() {
+        println!("skipped: name a folder of logs");
+        return Ok(());
+    }
+    println!("{:<48} {:>7} {:>8} {:>11} {:>7}", "log", "window", "requests", "compactions", "fullest");
+    let (mut runs, mut failures) = (Vec::new(), 0);
+    for path in logs(&folder.unwrap_or(default))? {
+        let text = std::fs::read_to_string(&path)?;
+        let log = Log::read(&text).map_err(|error| format!("{}: {error}", path.display()))?;
+        let script = openai_chat::write(&log.whole());
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        for window in WINDOWS {
+            print!("{name:<48.48} {window:>7} ");
+            match replay(&script, window) {
+                Ok(run) => {
+                    let Run { requests, compactions, fullest, refusal } = &run;
+                    println!(
+                        "{requests:>8} {compactions:>11} {fullest:>6}% {}",
+                        refusal.as_deref().unwrap_or_default()
+                    );
+                    runs.push(run);
+                }
+                Err(error) => {
+                    println!("FAILED: {error}");
+                    failures += 1;
+                }
+            }
+        }
+    }
+    let sum = |count: fn(&Run) -> usize| runs.iter().map(count).sum::<usize>();
+    let (requests, compactions) = (sum(|run| run.requests), sum(|run| run.compactions));
+    let refusals = sum(|run| run.refusal.iter().count());
+    println!(
+        "{} runs, {requests} requests, {compactions} compactions, {refusals} without room",
+        runs.len() + failures
+    );
+    if failures > 0 { Err(format!("{failures} runs failed").into()) } else { Ok(()) }
+}
+
+fn logs(folder: &Path) -> Outcome<Vec<PathBuf>> {
+    let mut paths = Vec::new();
+    for entry in folder.read_dir()? {
+        let path = entry?.path();
+        if path.is_dir() {
+            paths.extend(logs(&path)?);
+        } else if path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl") {
+            paths.push(path);
+        }
+    }
+    paths.sort();
+    Ok(paths)
+}
+
+fn replay(script: &[Value], window: u64) -> Outcome<Run> {
+    let limits = Limits::window(window);
+    let compactor = Compactor::new(limits);
+    let (mut history, mut usage, mut run) = (json!([]), UsageLog::default(), Run::default());
+    let mut prompt_tokens = 0;
+    for message in script {
+        let message_tokens = list_tokens(&json!([message]))?;
+        if message["role"] == "assistant" && prompt_tokens > 0 {
+            let view = openai_chat::view(&history)?.with_usage(&usage);
+            if compactor.forecast(&view).is_due() {
+                let job = match compactor.job(&view) {
+                    Err(error @ smart_compaction::Error::NoRoom { .. }) => {
+                        return Ok(Run { refusal: Some(error.to_string()), ..run });
+                    }
+                    job => job?,
+                };
+                let compaction = job.run(|request| {
+                    let size = tokens(request.system()) + tokens(request.prompt()) + 2 * FRAME_TOKENS;
+                    run.fullest =
+                        run.fullest.max(((size + request.max_output_tokens()) * 100).div_ceil(window));
+                    Ok::<_, ModelError>(summary(&request))
+                })?;
+                openai_chat::apply(&mut history, &compaction)?;
+                prompt_tokens = list_tokens(&history)?;
+                run.compactions += 1;
+                if compactor.forecast(&openai_chat::view(&history)?.with_usage(&usage)).is_due() {
+                    return Err(format!("request {}: due again at once", run.requests).into());
+                }
+            }
+            openai_chat::check(&history)?;
+            run.fullest = run.fullest.max((prompt_tokens * 100).div_ceil(limits.ceiling()));
+            if run.fullest > 100 {
+                return Err(format!("request {}: {}% of its limit", run.requests, run.fullest).into());
+            }
+            usage.record(
+                &openai_chat::view(&history)?,
+                Usage::new(prompt_tokens, message_tokens - FRAME_TOKENS),
+            );
+            run.requests += 1;
+        }
+        prompt_tokens += message_tokens;
+        history.as_array_mut().ok_or("the history is not a list")?.push(message.clone());
+    }
+    Ok(run)
+}
+
+/// A summary that takes most of the output that it is allowed.
+fn summary(request: &Request) -> String {
+    let body = "The work goes on as planned. ".repeat((request.max_output_tokens() / 60).max(1) as usize);
+    Sections::default()
+        .titles()
+        .iter()
+        .zip(1..)
+        .map(|(title, number)| format!("## {number}. {title}\n{body}\n"))
+        .collect()
+}
+
+fn list_tokens(list: &Value) -> Outcome<u64> {
+    let view = openai_chat::view(list)?;
+    let parts = view.messages().iter().flat_map(Message::parts).map(|part| match part {
+        Part::Text { text, .. } | Part::ToolResult { text, .. } => tokens(text),
+        Part::ToolCall { name, arguments, .. } => FRAME_TOKENS + tokens(name) + tokens(arguments),
+        _ => 0,
+    });
+    Ok(parts.sum::<u64>() + FRAME_TOKENS * view.messages().len() as u64)
+}
+
+fn tokens(text: &str) -> u64 {
+    tiktoken_rs::o200k_base_singleton().count_ordinary(text) as u64
+}
