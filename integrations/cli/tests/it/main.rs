@@ -7,3 +7,4 @@ mod model_calls;
 mod real_logs;
 mod real_server;
 mod run;
+mod serve;
