@@ -37,8 +37,8 @@ pub(crate) fn body(rest: &str) -> &str {
             c.is_ascii_graphic() && !"<>\"`\\|^".contains(c)
         } else {
             // Scripts without spaces run straight on from a URL, so they may only start a segment.
-            c.is_alphanumeric()
-                && !(is_unspaced(c) && (previous.is_ascii_alphanumeric() || ")]}".contains(previous)))
+            let ends_word = previous.is_alphanumeric() && !is_unspaced(previous) || ")]}".contains(previous);
+            c.is_alphanumeric() && !(is_unspaced(c) && ends_word)
         };
         if !belongs {
             end = at;
