@@ -9,9 +9,10 @@
 //! cut, and nothing after the cut had shown it again. Names are found by this file's own patterns, not by the
 //! library's. The baselines count a token as four characters.
 
+mod logs;
+
 use std::collections::{BTreeSet, HashSet};
 use std::error::Error;
-use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use regex::Regex;
@@ -237,22 +238,8 @@ fn measure(patterns: &Patterns, log: &Log, total: &mut Tally, show_missed: bool)
     Ok(tally)
 }
 
-fn files(folder: &Path) -> Result<Vec<PathBuf>> {
-    let mut found = Vec::new();
-    for entry in fs::read_dir(folder).map_err(|cause| format!("cannot list {}: {cause}", folder.display()))? {
-        let path = entry?.path();
-        if path.is_dir() {
-            found.extend(files(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl") {
-            found.push(path);
-        }
-    }
-    found.sort();
-    Ok(found)
-}
-
 fn main() -> Result<()> {
-    let Some(folder) = env::args().skip(1).find(|argument| !argument.starts_with("--")) else {
+    let Some(folder) = logs::arguments().into_iter().find(|argument| !argument.starts_with("--")) else {
         println!("usage: cargo bench --bench recall -- FOLDER [--missed]");
         return Ok(());
     };
@@ -260,7 +247,7 @@ fn main() -> Result<()> {
     let (patterns, mut total) = (Patterns::new()?, Tally::default());
     println!("Needed names, and the share kept by: {}", METHODS.join(", "));
     println!("{:<44} cuts | {:<27} | compound code names", "log", "paths, URLs and hashes");
-    for path in files(Path::new(&folder))? {
+    for path in logs::files(folder.as_ref()) {
         let name: String = path.file_stem().unwrap_or_default().to_string_lossy().chars().take(44).collect();
         let text = fs::read_to_string(&path)?;
         match Log::read(&text) {

@@ -3,10 +3,11 @@
 //! Its provider counts with the o200k tokenizer, which the compactor never sees. The program fails if a request is over
 //! the limit or invalid, or if a history just compacted is due again.
 //!
-//! `cargo bench --bench simulation -- [FOLDER]`, where FOLDER holds logs in subfolders.
+//! `cargo bench --bench simulation -- LOGS`
+
+mod logs;
 
 use std::error::Error;
-use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use smart_compaction::checkpoint::Sections;
@@ -30,15 +31,10 @@ struct Run {
 }
 
 fn main() -> Outcome<()> {
-    let default = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/transcripts");
-    let folder = std::env::args().skip(1).find(|argument| !argument.starts_with("--")).map(PathBuf::from);
-    if folder.is_none() && !default.exists() {
-        println!("skipped: name a folder of logs");
-        return Ok(());
-    }
+    let folder = logs::arguments().into_iter().next().ok_or("give a folder of logs")?;
     println!("{:<48} {:>7} {:>8} {:>11} {:>7}", "log", "window", "requests", "compactions", "fullest");
     let (mut runs, mut failures) = (Vec::new(), 0);
-    for path in logs(&folder.unwrap_or(default))? {
+    for path in logs::files(folder.as_ref()) {
         let text = std::fs::read_to_string(&path)?;
         let log = Log::read(&text).map_err(|error| format!("{}: {error}", path.display()))?;
         let script = openai_chat::write(&log.whole());
@@ -69,20 +65,6 @@ fn main() -> Outcome<()> {
         runs.len() + failures
     );
     if failures > 0 { Err(format!("{failures} runs failed").into()) } else { Ok(()) }
-}
-
-fn logs(folder: &Path) -> Outcome<Vec<PathBuf>> {
-    let mut paths = Vec::new();
-    for entry in folder.read_dir()? {
-        let path = entry?.path();
-        if path.is_dir() {
-            paths.extend(logs(&path)?);
-        } else if path.extension().is_some_and(|extension| extension == "json" || extension == "jsonl") {
-            paths.push(path);
-        }
-    }
-    paths.sort();
-    Ok(paths)
 }
 
 fn replay(script: &[Value], window: u64) -> Outcome<Run> {

@@ -25,12 +25,11 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     });
     let stored = serde_json::to_string(&task.await??)?;
 
-    // For each request: forecast and compact this view, and send it.
+    // For each request: forecast on the projected view, and send the projected body.
     let compaction: Compaction = serde_json::from_str(&stored)?;
-    let full = openai_chat::view(&history)?;
-    let stored_messages = full.messages().len();
-    let request = openai_chat::write(&full.project(&compaction)?);
-    println!("{stored_messages} messages stored, {} sent", request.len());
-    assert!(request.len() < stored_messages);
+    let request = openai_chat::project(&history, &compaction)?;
+    let count = |body| openai_chat::view(body).map(|view| view.messages().len());
+    println!("{} messages stored, {} sent", count(&history)?, count(&request)?);
+    assert!(count(&request)? < count(&history)?);
     Ok(())
 }
