@@ -12,3 +12,5 @@ mod keeps;
 mod kilo;
 #[cfg(feature = "providers")]
 mod promises;
+#[cfg(feature = "providers")]
+mod stored;
