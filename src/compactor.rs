@@ -46,7 +46,7 @@ impl Compactor {
             estimator: config.estimator(),
             sections: config.sections()?,
             prompts: config.prompts(),
-            tools: Tools::new(&config.tools),
+            tools: Tools::new(&config.tool_rules),
             config,
         })
     }
@@ -84,7 +84,11 @@ impl Compactor {
     /// shortens that text to the recent limit, newest turns first, if `checkpoint` covers it. In a small
     /// window the limit is a third of the threshold, so that a history just compacted is not due again.
     pub fn trim_recent<'t>(&self, checkpoint: &str, recent: &'t str) -> Cow<'t, str> {
-        let max_tokens = self.config.max_recent_tokens.min(self.limits.threshold().div_ceil(3));
-        trim::recent(checkpoint, recent, max_tokens, &self.estimator)
+        trim::recent(checkpoint, recent, self.trimmed_tokens(), &self.estimator)
+    }
+
+    /// What the kept turns of a fixed cut are trimmed to; zero where they are not.
+    pub(crate) fn trimmed_tokens(&self) -> u64 {
+        self.config.max_recent_tokens.min(self.limits.threshold().div_ceil(3))
     }
 }

@@ -108,7 +108,7 @@ impl Config {
         /// Replaces the instruction to merge with the previous summary.
         with_merge_prompt(merge_prompt: String);
         /// Describes the host's own tools, for the lists of files and commands.
-        with_tools(tools: Vec<ToolRule>);
+        with_tool_rules(tool_rules: Vec<ToolRule>);
         /// Marks user messages that start with one of these as the host's text, not the person's.
         with_injected_prefixes(injected_prefixes: Vec<String>);
     }

@@ -20,7 +20,7 @@ use crate::transcript::{Role, View};
 /// The limits as they hold for this request: its own output reserve, and a lower window learnt from an error.
 pub(crate) fn limits_for(limits: &Limits, view: &View<'_>) -> Limits {
     let limits = limits.lowered_to(History::new(&Estimator::default(), view).carried.limit_tokens);
-    view.max_output_tokens().map_or(limits, |tokens| limits.with_max_output(tokens))
+    view.max_output_tokens().map_or(limits, |tokens| limits.with_max_output_tokens(tokens))
 }
 
 pub(crate) fn forecast(limits: &Limits, estimator: &Estimator, view: &View<'_>) -> Forecast {

@@ -61,6 +61,7 @@ mod cut;
 mod kept;
 mod plan;
 mod previous;
+mod recent;
 
 // Asking it.
 mod ladder;

@@ -5,17 +5,15 @@ use std::ops::Range;
 
 use crate::budget::{self, MIN_CHECKPOINT_TOKENS, Target};
 use crate::checkpoint::{Block, Checkpoint, Entry};
-use crate::cut::{Cut, Seams};
+use crate::cut::Seams;
 use crate::kept::Kept;
 use crate::meter::Meter;
 use crate::overflow::{Forecast, Limits};
 use crate::previous::{KEPT, Previous};
+use crate::recent::{Recent, Turns};
 use crate::transcript::{Message, Role, View};
 use crate::{Compactor, Error, JobOptions, forecast};
 
-const DEFAULT_KEEP_TOKENS: u64 = 15_000;
-/// A history this short is not worth a checkpoint, unless the host asks to keep less.
-const SHORT_HISTORY_TOKENS: u64 = 2_000;
 const MAX_SUMMARY_TOKENS: u64 = 8_000;
 
 /// Follows the checkpoint where the user speaks next, for providers that demand alternation.
@@ -51,16 +49,7 @@ impl<'v> Plan<'v> {
     ) -> Result<Self, Error> {
         let config = &compactor.config;
         let before = compactor.forecast(view);
-        let mut limits = forecast::limits_for(&compactor.limits, view);
-        let mut refused_tokens = u64::MAX;
-        if let Some(error) = &options.refusal {
-            limits = budget::after_refusal(limits, &before, error)?;
-            // Whatever the real limit is, the request that was refused is over it.
-            refused_tokens = before.at_most();
-        }
-        // With no limit at all, the history's own size is the only scale there is.
-        let threshold = Some(limits.threshold().min(refused_tokens)).filter(|&tokens| tokens < u64::MAX);
-        let threshold = threshold.unwrap_or(before.at_most().max(200_000));
+        let (limits, threshold) = aim(compactor, view, options, &before)?;
         let meter = Meter::new(&compactor.estimator, view).within(threshold);
         let target = Target::new(threshold, meter.overhead(view), config.target_tokens)?;
 
@@ -71,40 +60,15 @@ impl<'v> Plan<'v> {
         let pinned = pinned_tokens(previous.as_ref().map(|previous| &previous.checkpoint), messages, &meter);
         let floor = pinned.saturating_add(MIN_CHECKPOINT_TOKENS);
         Error::unless_room("the pinned text and the checkpoint's frame", floor, target.tokens)?;
-        let max_recent = (target.tokens / 2).min(target.tokens - floor);
-
-        let (cut, kept, kept_tokens) = if let Some(index) = options.fixed_cut {
-            let cut =
-                index.checked_sub(first).filter(|&cut| seams.keeps_pairs(cut)).ok_or(Error::Cut { index })?;
-            let trimmed = Some(config.max_recent_tokens).filter(|&tokens| tokens > 0).unwrap_or(u64::MAX);
-            let kept = Kept::new(view.messages(), index, &meter, trimmed.min(target.room - floor));
-            Error::unless_room(
-                "the kept turns",
-                kept.tokens.min(trimmed).saturating_add(floor),
-                target.room,
-            )?;
-            let tokens = kept.tokens.min(trimmed);
-            (Cut { text: cut, kept: cut }, kept, tokens)
-        } else {
-            let max_recent = max_recent.min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));
-            let keep = config.keep_tokens.unwrap_or_else(|| default_keep(messages, &meter));
-            let keep = keep.min(max_recent).min(config.max_recent_tokens);
-            let mut cut = seams.cut(messages, &meter, keep, config.recent_turns);
-            let mut kept = Kept::new(view.messages(), first + cut.kept, &meter, max_recent);
-            if kept.tokens > max_recent {
-                // What no edit can shorten is held as text instead, where it is not awaited.
-                cut.kept = seams.must_keep_from(messages);
-                kept = Kept::new(view.messages(), first + cut.kept, &meter, max_recent);
-            }
-            Error::unless_room("the newest messages", kept.tokens.saturating_add(floor), target.tokens)?;
-            let tokens = kept.tokens;
-            (cut, kept, tokens)
+        let turns = Turns { history: view.messages(), first, seams: &seams, meter: &meter, target, floor };
+        let Recent { cut, kept, kept_tokens, held_tokens, target_tokens } = match options.fixed_cut {
+            Some(index) => turns.fixed_cut(index, compactor)?,
+            None => turns.choose_cut(config)?,
         };
 
         // The last step is kept even when it is too large; as text it is then cut, so it is summarised too.
         let held_size = total(&messages[cut.text..cut.kept], &meter);
-        let held_room = max_recent.min(config.max_recent_tokens).saturating_sub(kept_tokens);
-        let summarised_to = if held_size > held_room { cut.kept } else { cut.text };
+        let summarised_to = if held_size > held_tokens { cut.kept } else { cut.text };
         let (removed, covered) =
             removed(view, previous.as_ref(), first..first + cut.kept, &config.injected_prefixes);
         let earlier = removed.len() - cut.kept;
@@ -116,27 +80,22 @@ impl<'v> Plan<'v> {
             .as_ref()
             .is_some_and(|previous| previous.checkpoint.number(KEPT) == Some(messages.len() as u64));
         let asked_for_less = config.keep_tokens.is_some() || options.fixed_cut.is_some();
-        if (unchanged && earlier == 0 || just_compacted && !asked_for_less)
-            && options.refusal.is_none()
-            && !before.is_due()
-            && total(&view.messages()[view.start()..], &meter) <= target.tokens
-            || messages.is_empty() && previous.is_none()
+        let is_idle = unchanged && earlier == 0 || just_compacted && !asked_for_less;
+        let is_pressed = options.refusal.is_some() || before.is_due();
+        let is_empty = messages.is_empty() && previous.is_none();
+        if is_empty
+            || is_idle && !is_pressed && total(&view.messages()[view.start()..], &meter) <= target.tokens
         {
             return Err(Error::NothingToCompact);
         }
 
-        // A host that fixes the cut may keep more than the target's half; the checkpoint still needs its own.
-        let target_tokens = match options.fixed_cut {
-            Some(_) => target.tokens.max(kept_tokens + (target.tokens - max_recent)).min(target.room),
-            None => target.tokens,
-        };
         let acknowledgement = meter.message(&Message::text(Role::Assistant, ACKNOWLEDGEMENT));
         let unsummarised_to = earlier + summarised_to;
         Ok(Self {
             unsummarised: if covered == 0 { 0 } else { (earlier + covered).min(unsummarised_to) }
                 ..unsummarised_to,
             held: earlier + cut.text..removed.len(),
-            held_tokens: held_room,
+            held_tokens,
             checkpoint_tokens: (target_tokens - kept_tokens).saturating_sub(acknowledgement),
             first_kept: first + cut.kept,
             has_running_call: seams.has_running_call(),
@@ -183,20 +142,26 @@ impl<'v> Plan<'v> {
     }
 }
 
-fn total(messages: &[Message<'_>], meter: &Meter) -> u64 {
-    messages.iter().map(|message| meter.message(message)).fold(0, u64::saturating_add)
+/// The limits in force, and the size that the compacted request must stay below.
+fn aim(
+    compactor: &Compactor,
+    view: &View<'_>,
+    options: &JobOptions,
+    before: &Forecast,
+) -> Result<(Limits, u64), Error> {
+    let mut limits = forecast::limits_for(&compactor.limits, view);
+    let mut threshold = limits.threshold();
+    if let Some(error) = &options.refusal {
+        limits = budget::after_refusal(limits, before, error)?;
+        // Whatever the real limit is, the request that was refused is over it.
+        threshold = limits.threshold().min(before.at_most());
+    }
+    // With no limit at all, the history's own size is the only scale there is.
+    Ok((limits, if threshold == u64::MAX { before.at_most().max(200_000) } else { threshold }))
 }
 
-/// Half of a history that is little longer than the usual keep, so that compacting it saves something.
-fn default_keep(messages: &[Message<'_>], meter: &Meter) -> u64 {
-    let mut size = 0;
-    for message in messages.iter().rev() {
-        size += meter.message(message);
-        if size >= DEFAULT_KEEP_TOKENS * 3 / 2 {
-            return DEFAULT_KEEP_TOKENS;
-        }
-    }
-    if size < SHORT_HISTORY_TOKENS { DEFAULT_KEEP_TOKENS } else { size / 2 }
+fn total(messages: &[Message<'_>], meter: &Meter) -> u64 {
+    messages.iter().map(|message| meter.message(message)).fold(0, u64::saturating_add)
 }
 
 fn pinned_tokens(previous: Option<&Checkpoint>, messages: &[Message<'_>], meter: &Meter) -> u64 {

@@ -42,7 +42,8 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
         job.options.focus.as_deref().map(|focus| budget::shrink(&redactor.apply(focus), room / 8, meter));
     // Words and code run to about two tokens a word, and a reply that is cut off is lost.
     let max_words = (output_tokens * 2 / 5).clamp(1, MAX_WORDS);
-    let mut parts = RequestParts { focus: focus.as_deref(), max_words, ..RequestParts::default() };
+    let mut parts = RequestParts::default();
+    (parts.focus, parts.max_words) = (focus.as_deref(), max_words);
     let system = compactor.prompts.system();
     let asked = |prompt: String, tokens: u64, through: usize, follows_history: bool| Asked {
         sent: Sent { prompt_tokens: tokens.saturating_add(FRAMING_TOKENS), output_tokens },
@@ -63,7 +64,7 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
         let asked = asked(prompt, tokens, all.len(), true);
         if asked.sent.prompt_tokens.saturating_add(output_tokens)
             <= plan.limits.window_tokens().min(ladder.window)
-            && asked.sent.prompt_tokens <= plan.limits.with_max_output(output_tokens).ceiling()
+            && asked.sent.prompt_tokens <= plan.limits.with_max_output_tokens(output_tokens).ceiling()
         {
             return Some(asked);
         }

@@ -109,7 +109,7 @@ impl Reply {
         }
         let reason: String =
             reason.chars().filter(|c| c.is_ascii_alphanumeric() || *c == '_').take(40).collect();
-        Some(format!("it did not end normally (stop reason `{reason}`); a shorter summary may"))
+        Some(format!("it did not end normally (stop reason `{reason}`), so write a shorter one"))
     }
 }
 

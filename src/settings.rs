@@ -32,7 +32,7 @@ pub(crate) struct Settings {
     pub(crate) system_prompt: Option<String>,
     pub(crate) first_prompt: Option<String>,
     pub(crate) merge_prompt: Option<String>,
-    pub(crate) tools: Vec<ToolRule>,
+    pub(crate) tool_rules: Vec<ToolRule>,
     pub(crate) injected_prefixes: Vec<String>,
 }
 
@@ -69,7 +69,7 @@ impl Default for Settings {
             system_prompt: None,
             first_prompt: None,
             merge_prompt: None,
-            tools: Vec::new(),
+            tool_rules: Vec::new(),
             injected_prefixes: Vec::new(),
         }
     }
@@ -95,10 +95,10 @@ impl Settings {
         let limits = Limits::window(self.window)
             .with_mode(self.mode)
             .with_percent(self.percent)
-            .with_hard_limit(self.hard_limit_tokens)
+            .with_hard_limit_tokens(self.hard_limit_tokens)
             .with_wait_for_user(self.wait_for_user);
         let limits = self.input_limit.map_or(limits, |tokens| limits.with_input_limit(tokens));
-        self.max_output_tokens.map_or(limits, |tokens| limits.with_max_output(tokens))
+        self.max_output_tokens.map_or(limits, |tokens| limits.with_max_output_tokens(tokens))
     }
 
     pub(crate) fn estimator(&self) -> Estimator {

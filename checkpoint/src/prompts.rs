@@ -12,8 +12,9 @@ pub struct Prompts {
     merge: String,
 }
 
-/// What goes into one request. Fill in what you have, and end with `..Default::default()`.
+/// What goes into one request. Start from the default, and set what you have.
 #[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
 pub struct RequestParts<'a> {
     /// The transcript, already [quoted](quote). `None` when the request follows the history itself.
     pub conversation: Option<&'a str>,

@@ -74,6 +74,7 @@ impl Checkpoint {
     }
 
     /// One number from a checkpoint's first line, `round` included, without reading the rest.
+    #[doc(hidden)]
     pub fn peek_number(text: &str, key: &str) -> Option<u64> {
         let (_, fields) = header(wrapper::open(text).1).filter(|(version, _)| *version == VERSION)?;
         numbers(fields).flatten().find(|(name, _)| *name == key).map(|(_, value)| value)

@@ -92,7 +92,7 @@ impl Limits {
     /// Reserves the output that requests ask for, which is seldom the model's maximum.
     ///
     /// The default is 8,000 tokens or an eighth of the window, whichever is smaller.
-    pub fn with_max_output(self, tokens: u64) -> Self {
+    pub fn with_max_output_tokens(self, tokens: u64) -> Self {
         Self { max_output: Some(tokens), ..self }
     }
 
@@ -107,7 +107,7 @@ impl Limits {
     }
 
     /// Sets the threshold in tokens.
-    pub fn with_hard_limit(self, tokens: u64) -> Self {
+    pub fn with_hard_limit_tokens(self, tokens: u64) -> Self {
         Self { hard_limit: tokens, ..self }
     }
 

@@ -157,7 +157,7 @@ fn a_folder_written_once_to_save_room_is_restored_when_there_is_more() {
 #[test]
 fn a_hosts_own_tool_reaches_the_ledger() {
     let mut session = Session::new("Write the notes.");
-    session.config = session.config.with_tools(vec![ToolRule::new("save_doc").with_changes("target")]);
+    session.config = session.config.with_tool_rules(vec![ToolRule::new("save_doc").with_changes("target")]);
     session.call("save_doc", json!({"target": "notes/June plan.md"}), "saved");
     assert_eq!(texts(&session.compact(), Block::ChangedFiles), ["notes/June plan.md"]);
 }

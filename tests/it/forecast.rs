@@ -142,7 +142,7 @@ fn absurd_reports_saturate() {
 
 #[test]
 fn an_unexplained_refusal_near_the_limit_leads_to_a_compaction() {
-    let compactor = Compactor::new(Limits::window(1_000_000).with_hard_limit(1_000_000));
+    let compactor = Compactor::new(Limits::window(1_000_000).with_hard_limit_tokens(1_000_000));
     let view = View::new(session(914_000, |_| 1_300));
     assert!(!compactor.forecast(&view).is_due());
     let error = ModelError::new(Some(400), "bad request");
@@ -182,7 +182,8 @@ fn a_prompt_that_the_server_cut_is_no_baseline() {
 
 #[test]
 fn the_percentage_is_of_the_window_and_the_input_limit_is_a_ceiling() {
-    let limits = Limits::window(400_000).with_input_limit(272_000).with_percent(80).with_max_output(32_000);
+    let limits =
+        Limits::window(400_000).with_input_limit(272_000).with_percent(80).with_max_output_tokens(32_000);
     let at = |tokens| Compactor::new(limits).forecast(&View::new([user("a"), reply(tokens), user("b")]));
     assert!(!at(160_000).is_due() && !at(240_000).is_due());
     assert_eq!((at(252_000).is_due(), at(252_000).limited_by()), (true, Limit::Input));
@@ -199,9 +200,11 @@ fn cached_tokens_count_once() {
 
 #[test]
 fn the_reserve_is_what_the_request_asks_for() {
-    let limits =
-        Limits::window(1_000_000).with_percent(90).with_hard_limit(1_000_000).with_max_output(384_000);
-    let view = View::new([user("a"), reply(700_000), user("b")]).with_max_output(32_000);
+    let limits = Limits::window(1_000_000)
+        .with_percent(90)
+        .with_hard_limit_tokens(1_000_000)
+        .with_max_output_tokens(384_000);
+    let view = View::new([user("a"), reply(700_000), user("b")]).with_max_output_tokens(32_000);
     let forecast = Compactor::new(limits).forecast(&view);
     assert_eq!(
         (forecast.is_due(), forecast.ceiling(), forecast.limited_by()),

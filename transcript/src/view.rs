@@ -37,7 +37,7 @@ impl<'a> View<'a> {
     }
 
     /// Adds the output limit that the request asks for.
-    pub fn with_max_output(self, tokens: u64) -> Self {
+    pub fn with_max_output_tokens(self, tokens: u64) -> Self {
         Self { max_output_tokens: Some(tokens), ..self }
     }
 

@@ -15,7 +15,7 @@ pub(crate) fn view(request: &CompletionRequest) -> View<'_> {
         .with_system(documents.join("\n"))
         .with_tools(serde_json::to_string(&request.tools).unwrap_or_default());
     let view = request.model.as_deref().into_iter().fold(view, View::with_model);
-    request.max_tokens.into_iter().fold(view, View::with_max_output)
+    request.max_tokens.into_iter().fold(view, View::with_max_output_tokens)
 }
 
 fn message(message: &rig::Message) -> Message<'_> {

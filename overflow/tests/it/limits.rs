@@ -64,8 +64,8 @@ fn settings_that_cannot_work_are_errors() {
     assert_eq!(limits.validate(), Ok(()));
     assert_eq!(limits.with_percent(0).validate(), Err(LimitsError::Percent(0)));
     assert_eq!(limits.with_percent(101).validate(), Err(LimitsError::Percent(101)));
-    assert_eq!(limits.with_hard_limit(0).validate(), Err(LimitsError::ZeroHardLimit));
-    assert!(matches!(limits.with_max_output(8_000).validate(), Err(LimitsError::NoRoom { .. })));
+    assert_eq!(limits.with_hard_limit_tokens(0).validate(), Err(LimitsError::ZeroHardLimit));
+    assert!(matches!(limits.with_max_output_tokens(8_000).validate(), Err(LimitsError::NoRoom { .. })));
 }
 
 proptest! {
@@ -74,7 +74,7 @@ proptest! {
     #[test]
     fn the_threshold_is_never_above_the_ceiling(numbers: [u64; 4], shift in 0..64u32, percent: u32, mode in 0..4usize) {
         let [window, input, output, hard] = numbers.map(|number| number >> shift);
-        let limits = Limits::window(window).with_input_limit(input).with_max_output(output).with_hard_limit(hard);
+        let limits = Limits::window(window).with_input_limit(input).with_max_output_tokens(output).with_hard_limit_tokens(hard);
         let limits = limits.with_percent(percent).with_mode([Mode::Hybrid, Mode::Percent, Mode::Hard, Mode::Off][mode]);
         prop_assert!(limits.threshold() <= limits.ceiling());
         prop_assert!(window == 0 || limits.ceiling() <= window);
