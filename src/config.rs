@@ -31,7 +31,7 @@ pub enum RecentTurns {
 pub enum OnFailure {
     /// A checkpoint whose sections are filled from the history itself.
     Extract,
-    /// [`Error::Failed`], so that the host can cancel or compact in its own way.
+    /// [`Error::Failed`](crate::Error::Failed), so that the host can cancel or compact in its own way.
     Error,
 }
 
