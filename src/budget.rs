@@ -7,23 +7,44 @@ use crate::{Error, bounding};
 /// The smallest checkpoint: its first lines, the headings, and a few words under each.
 pub(crate) const MIN_CHECKPOINT_TOKENS: u64 = 400;
 
-/// The size of the checkpoint and the kept turns together, and the most that it could be.
+/// The size of the checkpoint and the kept turns together.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Target {
     pub(crate) tokens: u64,
+    /// What it may grow to for the sake of what must stay: all the room, unless the host set it.
+    pub(crate) most: u64,
     pub(crate) room: u64,
+    /// The least that the checkpoint needs.
+    pub(crate) floor: u64,
 }
 
 impl Target {
     /// `overhead` is what no compaction can shrink: the system prompt and the tools.
-    pub(crate) fn new(threshold: u64, overhead: u64, asked: Option<u64>) -> Result<Self, Error> {
+    pub(crate) fn new(threshold: u64, overhead: u64, pinned: u64, asked: Option<u64>) -> Result<Self, Error> {
         // A tenth is held back, so that a history just compacted is not due again.
         let free = threshold.saturating_sub(overhead);
         let room = free - free / 10;
         let needed = overhead.saturating_add(MIN_CHECKPOINT_TOKENS + free / 10);
         Error::unless_room("the system prompt and tools", needed, threshold)?;
-        let tokens = asked.unwrap_or((free / 3).max(MIN_CHECKPOINT_TOKENS)).min(room);
-        Ok(Self { tokens, room })
+        let (most, floor) = (asked.unwrap_or(room).min(room), pinned.saturating_add(MIN_CHECKPOINT_TOKENS));
+        Error::unless_room("the pinned text and the checkpoint's frame", floor, most)?;
+        let tokens = asked.unwrap_or((free / 3).max(pinned.saturating_add(free / 6))).clamp(floor, most);
+        Ok(Self { tokens, most, room, floor })
+    }
+
+    /// What the recent turns may take.
+    pub(crate) fn recent_share(self) -> u64 {
+        (self.tokens / 2).min(self.tokens - self.floor)
+    }
+
+    /// Where more than that share must be kept, the target grows so that the checkpoint still has its own.
+    pub(crate) fn beside(self, kept_tokens: u64, most: u64) -> Result<u64, Error> {
+        Error::unless_room(
+            "the newest messages and a checkpoint",
+            kept_tokens.saturating_add(self.floor),
+            most,
+        )?;
+        Ok((kept_tokens + (self.tokens - self.recent_share())).clamp(self.tokens, most))
     }
 }
 

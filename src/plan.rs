@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::budget::{self, MIN_CHECKPOINT_TOKENS, Target};
+use crate::budget::{self, Target};
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::cut::Seams;
 use crate::kept::Kept;
@@ -51,16 +51,14 @@ impl<'v> Plan<'v> {
         let before = compactor.forecast(view);
         let (limits, threshold) = aim(compactor, view, options, &before)?;
         let meter = Meter::new(&compactor.estimator, view).within(threshold);
-        let target = Target::new(threshold, meter.overhead(view), config.target_tokens)?;
 
         let previous = Previous::find(view, &compactor.sections);
         let first = previous.as_ref().map_or(view.start(), |previous| previous.index + 1);
         let messages = &view.messages()[first..];
         let seams = Seams::find(messages);
         let pinned = pinned_tokens(previous.as_ref().map(|previous| &previous.checkpoint), messages, &meter);
-        let floor = pinned.saturating_add(MIN_CHECKPOINT_TOKENS);
-        Error::unless_room("the pinned text and the checkpoint's frame", floor, target.tokens)?;
-        let turns = Turns { history: view.messages(), first, seams: &seams, meter: &meter, target, floor };
+        let target = Target::new(threshold, meter.overhead(view), pinned, config.target_tokens)?;
+        let turns = Turns { history: view.messages(), first, seams: &seams, meter: &meter, target };
         let Recent { cut, kept, kept_tokens, held_tokens, target_tokens } = match options.fixed_cut {
             Some(index) => turns.fixed_cut(index, compactor)?,
             None => turns.choose_cut(config)?,

@@ -19,8 +19,6 @@ pub(crate) struct Turns<'t, 'v> {
     pub(crate) seams: &'t Seams,
     pub(crate) meter: &'t Meter,
     pub(crate) target: Target,
-    /// The least that the checkpoint needs, which is within the target.
-    pub(crate) floor: u64,
 }
 
 pub(crate) struct Recent {
@@ -36,51 +34,47 @@ pub(crate) struct Recent {
 
 impl Turns<'_, '_> {
     pub(crate) fn choose_cut(&self, config: &Settings) -> Result<Recent, Error> {
-        let Self { history, first, seams, meter, target, floor } = *self;
+        let Self { history, first, seams, meter, target } = *self;
         let messages = &history[first..];
-        let max_tokens = self.recent_share().min(config.max_recent_tokens);
+        let max_tokens = target.recent_share().min(config.max_recent_tokens);
         let keep = config.keep_tokens.unwrap_or_else(|| default_keep(messages, meter));
         let mut cut = seams.cut(messages, meter, keep.min(max_tokens), config.recent_turns);
         // What must stay a message gets a little room even under a limit of zero.
-        let edited_tokens = self.recent_share().min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));
+        let edited_tokens = target.recent_share().min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));
         let mut kept = Kept::new(history, first + cut.kept, meter, edited_tokens);
         if kept.tokens > edited_tokens {
             // What no edit can shorten is held as text instead, where it is not awaited.
             cut.kept = seams.must_keep_from(messages);
             kept = Kept::new(history, first + cut.kept, meter, edited_tokens);
         }
-        Error::unless_room("the newest messages", kept.tokens.saturating_add(floor), target.tokens)?;
         Ok(Recent {
             kept_tokens: kept.tokens,
             held_tokens: max_tokens.saturating_sub(kept.tokens),
-            target_tokens: target.tokens,
+            target_tokens: target.beside(kept.tokens, target.most)?,
             cut,
             kept,
         })
     }
 
     pub(crate) fn fixed_cut(&self, index: usize, compactor: &Compactor) -> Result<Recent, Error> {
-        let Self { history, first, seams, meter, target, floor } = *self;
+        let Self { history, first, seams, meter, target } = *self;
         let cut = index.checked_sub(first).filter(|&cut| seams.keeps_pairs(cut));
         let cut = cut.ok_or(Error::Cut { index })?;
         let limit = |tokens| if tokens == 0 { u64::MAX } else { tokens };
-        let kept =
-            Kept::new(history, index, meter, limit(compactor.trimmed_tokens()).min(target.room - floor));
+        let kept = Kept::new(
+            history,
+            index,
+            meter,
+            limit(compactor.trimmed_tokens()).min(target.room - target.floor),
+        );
         let kept_tokens = kept.tokens.min(limit(compactor.config.max_recent_tokens));
-        Error::unless_room("the kept turns", kept_tokens.saturating_add(floor), target.room)?;
-        // The host may keep more than the target's half; the checkpoint still needs its own.
-        let needed = kept_tokens + (target.tokens - self.recent_share());
         Ok(Recent {
             cut: Cut { text: cut, kept: cut },
             held_tokens: 0,
-            target_tokens: needed.clamp(target.tokens, target.room),
+            target_tokens: target.beside(kept_tokens, target.room)?,
             kept,
             kept_tokens,
         })
-    }
-
-    fn recent_share(&self) -> u64 {
-        (self.target.tokens / 2).min(self.target.tokens - self.floor)
     }
 }
 

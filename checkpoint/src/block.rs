@@ -138,6 +138,7 @@ impl Block {
                 " Verbatim, oldest first. Earlier rules hold unless later words change them. \
                  Do not redo earlier requests; open ones are not finished."
             }
+            Self::Commands => " Newest first.",
             Self::Running => " Do not start these again.",
             _ => "",
         }

@@ -135,3 +135,24 @@ fn a_compaction_that_saves_little_says_so_and_is_not_repeated() {
     assert!(!compact(&compactor, 200_000, &mut body).report().is_effective());
     assert!(matches!(compactor.job(&Format::Chat.view(&body)), Err(Error::NothingToCompact)));
 }
+
+#[test]
+fn the_default_target_grows_for_what_must_stay_and_a_set_one_does_not() {
+    let text = "Refunds need a second approval. ".repeat(700);
+    let mut running = tool_loop(12_000);
+    let call = json!({"id": "last", "type": "function", "function": {"name": "write", "arguments": json!({"text": text}).to_string()}});
+    running["messages"].as_array_mut().unwrap().push(json!({"role": "assistant", "tool_calls": [call]}));
+    let mut pinned = tool_loop(12_000);
+    pinned["messages"][1]["content"] = text.as_str().into();
+    let mut pinned = Format::Chat.view(&pinned);
+    pinned.pin(1);
+
+    let set = Config::default().with_window(16_000).with_target_tokens(4_000);
+    let set = Compactor::from_config(set).unwrap().with_counter(count);
+    for view in [Format::Chat.view(&running), pinned] {
+        assert!(matches!(set.job(&view), Err(Error::NoRoom { .. })));
+        let compaction = compactor(16_000).job(&view).unwrap().finish().unwrap();
+        assert!(compaction.report().target_tokens() > count(&text) + 2_000);
+        assert!(!compactor(16_000).forecast(&view.project(&compaction).unwrap()).is_due());
+    }
+}
