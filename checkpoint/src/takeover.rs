@@ -24,8 +24,9 @@ const ENTITIES: [(&str, &str); 5] =
     [("&lt;", "<"), ("&gt;", ">"), ("&quot;", "\""), ("&apos;", "'"), ("&amp;", "&")];
 
 pub(crate) fn read(text: &str, wrapper: Wrapper) -> Option<Checkpoint> {
-    let is_plugin = PLUGIN.is_match(text);
-    if !is_plugin && !PLAIN_PI.is_match(text) && !matches!(wrapper, Wrapper::Pi | Wrapper::OpenCode) {
+    let is_plugin = text.starts_with(['>', '#']) && PLUGIN.is_match(text);
+    let is_pi = || text.starts_with('#') && PLAIN_PI.is_match(text);
+    if !is_plugin && !is_pi() && !matches!(wrapper, Wrapper::Pi | Wrapper::OpenCode) {
         return None;
     }
     // Taken from the end, so that a block quoted in the prose is not mistaken for the real one.

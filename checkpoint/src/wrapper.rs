@@ -4,18 +4,19 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::Entry;
-use crate::checkpoint::OPENING;
 use crate::pattern::pattern;
 
-static OPENCODE: Lazy<Regex> =
-    Lazy::new(|| pattern(r"^<conversation-checkpoint>\s*(?:[^<\n].*\s+){0,3}<summary>\s*"));
-static PI: Lazy<Regex> =
-    Lazy::new(|| pattern(r"^The conversation history before this point was compacted.*\s+<summary>\s*"));
-static LEAD_IN: Lazy<Regex> = Lazy::new(|| {
-    pattern(
-        r"^(?:This session is being continued from a previous conversation|Another language model started to solve this problem).*\s+(?:Summary:\s+)?",
-    )
-});
+/// Each wrapper's first words, and what follows them up to the summary. The words are compared first, so that an
+/// ordinary message compiles no pattern.
+static OPENINGS: [(Wrapper, &str, &Lazy<Regex>); 4] = [
+    (Wrapper::OpenCode, "<conversation-checkpoint>", &OPENCODE),
+    (Wrapper::Pi, "The conversation history before this point was compacted", &PI),
+    (Wrapper::LeadIn, "This session is being continued from a previous conversation", &LEAD_IN),
+    (Wrapper::LeadIn, "Another language model started to solve this problem", &LEAD_IN),
+];
+static OPENCODE: Lazy<Regex> = Lazy::new(|| pattern(r"^\s*(?:[^<\n].*\s+){0,3}<summary>\s*"));
+static PI: Lazy<Regex> = Lazy::new(|| pattern(r"^.*\s+<summary>\s*"));
+static LEAD_IN: Lazy<Regex> = Lazy::new(|| pattern(r"^.*\s+(?:Summary:\s+)?"));
 static RECENT_LABEL: Lazy<Regex> = Lazy::new(|| {
     pattern(
         r"(?m)^\[(?:(User|Assistant|Assistant reasoning|Assistant tool call|Tool result|Tool error|Shell|Synthetic context)\]: |(?:Skill activated|Attached [^\s:]+): .*\]$)",
@@ -34,13 +35,11 @@ pub(crate) enum Wrapper {
 /// The wrapper that the text opens with, and all that follows its opening.
 pub(crate) fn open(text: &str) -> (Wrapper, &str) {
     let text = text.trim_start_matches('\u{feff}').trim_start();
-    if text.starts_with(OPENING) {
-        return (Wrapper::None, text);
-    }
-    [(Wrapper::OpenCode, &OPENCODE), (Wrapper::Pi, &PI), (Wrapper::LeadIn, &LEAD_IN)]
-        .into_iter()
-        .find_map(|(wrapper, opening)| Some((wrapper, &text[opening.find(text)?.end()..])))
-        .unwrap_or((Wrapper::None, text))
+    let opened = OPENINGS.iter().find_map(|(wrapper, words, opening)| {
+        let rest = text.strip_prefix(words)?;
+        Some((*wrapper, &rest[opening.find(rest)?.end()..]))
+    });
+    opened.unwrap_or((Wrapper::None, text))
 }
 
 impl Wrapper {
