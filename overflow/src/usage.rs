@@ -127,5 +127,7 @@ fn find<'a>(value: &'a Value, paths: &[&str]) -> &'a Value {
 }
 
 fn sum(usage: &Value, paths: &[&str]) -> u64 {
-    paths.iter().filter_map(|path| usage.pointer(path)?.as_u64()).fold(0, u64::saturating_add)
+    // A count that went through a data frame or a protobuf struct is `12.0` or `"12"`.
+    let count = |value: &Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
+    paths.iter().filter_map(|path| count(usage.pointer(path)?)).sum::<f64>() as u64
 }

@@ -53,3 +53,9 @@ fn missing_or_zero_usage_is_unknown() {
         assert_eq!(read(value), None, "{value}");
     }
 }
+
+#[test]
+fn a_count_may_be_saved_with_a_point_or_as_text() {
+    let usage = json!({"prompt_tokens": 120.0, "completion_tokens": "7"});
+    assert_eq!(Usage::openai_chat(&usage), Some(Usage::new(120, 7)));
+}

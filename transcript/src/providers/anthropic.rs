@@ -18,7 +18,7 @@ pub fn view(body: &Value) -> Result<View<'_>, Error> {
     Ok(View {
         system: blocks::text(first(body, &["system", "system_prompt"])),
         tools: list::definitions(&body["tools"]).into(),
-        max_output_tokens: body["max_tokens"].as_u64(),
+        max_output_tokens: list::tokens(&body["max_tokens"]),
         ..FORMAT.view(body)?
     })
 }
@@ -130,7 +130,7 @@ fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> 
 
 /// Unlike Anthropic's own, Cline's input count includes the cache.
 fn cline_usage(metrics: &Value) -> Option<Usage> {
-    let prompt = metrics["inputTokens"].as_u64().filter(|tokens| *tokens > 0)?;
-    let count = |key: &str| metrics[key].as_u64().unwrap_or(0);
+    let prompt = list::tokens(&metrics["inputTokens"])?;
+    let count = |key: &str| list::tokens(&metrics[key]).unwrap_or(0);
     Some(Usage::new(prompt, count("outputTokens")).with_cached(count("cacheReadTokens")))
 }

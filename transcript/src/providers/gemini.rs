@@ -31,7 +31,7 @@ pub fn view(body: &Value) -> Result<View<'_>, Error> {
     Ok(View {
         system: blocks::text(system.get("parts").unwrap_or(system)),
         tools: list::definitions(setting(&["tools"])).into(),
-        max_output_tokens: first(generation, &["maxOutputTokens", "max_output_tokens"]).as_u64(),
+        max_output_tokens: list::tokens(first(generation, &["maxOutputTokens", "max_output_tokens"])),
         ..FORMAT.view(body)?
     })
 }

@@ -147,6 +147,12 @@ pub(super) fn first<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
     keys.iter().map(|key| &value[key]).find(|found| !found.is_null()).unwrap_or(&Value::Null)
 }
 
+/// A positive number of tokens, also where it was saved as `12.0` or `"12"`.
+pub(super) fn tokens(value: &Value) -> Option<u64> {
+    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
+    Some(number as u64).filter(|&tokens| tokens > 0)
+}
+
 pub(super) fn string<'a>(value: &'a Value, key: &str) -> Result<&'a str, Problem> {
     value[key].as_str().ok_or_else(|| format!("`{key}` is missing or not a string"))
 }

@@ -26,7 +26,7 @@ pub fn view(body: &Value) -> Result<View<'_>, Error> {
         system: blocks::text(&body["instructions"]),
         tools: list::definitions(&body["tools"]).into(),
         model: body["model"].as_str().map(Into::into),
-        max_output_tokens: body["max_output_tokens"].as_u64(),
+        max_output_tokens: list::tokens(&body["max_output_tokens"]),
         ..messages
     })
 }

@@ -160,3 +160,11 @@ fn errors_name_the_message_and_the_cause() {
     );
     assert!(matches!(gemini::view(&json!({"messages": []})), Err(Error::NoMessages { key: "contents", .. })));
 }
+
+#[test]
+fn an_output_limit_may_have_a_point_and_minus_one_means_none() {
+    for (limit, tokens) in [(json!(4096.0), Some(4096)), (json!(-1), None)] {
+        let body = json!({"messages": [], "max_tokens": limit});
+        assert_eq!(openai_chat::view(&body).unwrap().max_output_tokens(), tokens);
+    }
+}

@@ -28,7 +28,7 @@ pub fn view(body: &Value) -> Result<View<'_>, Error> {
     let mut view = View {
         system: blocks::text(first(body, &["system_prompt", "system"])),
         tools: list::definitions(first(body, &["tools", "functions"])).into(),
-        max_output_tokens: first(body, &["max_completion_tokens", "max_tokens"]).as_u64(),
+        max_output_tokens: list::tokens(first(body, &["max_completion_tokens", "max_tokens"])),
         ..FORMAT.view(body)?
     };
     // A mini-swe-agent run ends with its own submission under the user role.
