@@ -1,6 +1,7 @@
 use std::borrow::Cow;
 
 use crate::checkpoint::{Prompts, Sections};
+use crate::forecast::{Correction, History};
 use crate::overflow::{Estimator, Forecast, Limits};
 use crate::settings::Settings;
 use crate::tools::Tools;
@@ -59,7 +60,8 @@ impl Compactor {
 
     /// Predicts the size of this request, and whether to compact before sending it.
     pub fn forecast(&self, view: &View<'_>) -> Forecast {
-        forecast::forecast(&self.limits, &self.estimator, view)
+        let history = History::new(&self.estimator, view);
+        forecast::forecast(&self.limits, &history, &Correction::learn(&history))
     }
 
     /// Starts a compaction, due or not.

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use crate::RecentTurns;
-use crate::meter::Meter;
 use crate::transcript::{Binding, Message, Part, Role};
 
 /// Messages before `text` are summarised, those up to `kept` are held as text, and the rest stay.
@@ -83,7 +82,7 @@ impl Seams {
     pub(crate) fn cut(
         &self,
         messages: &[Message<'_>],
-        meter: &Meter,
+        size_of: impl Fn(usize) -> u64,
         keep_tokens: u64,
         shape: RecentTurns,
     ) -> Cut {
@@ -91,7 +90,7 @@ impl Seams {
         let mut text = messages.len();
         let mut size = 0;
         for &start in self.starts.iter().rev().skip(1).take_while(|_| keep_tokens > 0) {
-            size += messages[start..text].iter().map(|message| meter.message(message)).sum::<u64>();
+            size += (start..text).map(&size_of).sum::<u64>();
             if size > keep_tokens && text < messages.len() {
                 break;
             }

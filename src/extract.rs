@@ -64,7 +64,7 @@ pub(crate) fn summary(
     meter: &Meter,
 ) -> Summary {
     let clipper = Clipper::new(redactor, budget_tokens);
-    let call = |step: Step<'_>| tools.action(step.name, step.arguments);
+    let call = |step: Step<'_>| tools.action(step.name, &step.parsed());
     let calls: Vec<Call> =
         steps(messages).into_iter().map(|step| Call { step, action: call(step) }).collect();
     let mut old: Vec<Vec<String>> = previous

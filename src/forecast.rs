@@ -23,16 +23,15 @@ pub(crate) fn limits_for(limits: &Limits, view: &View<'_>) -> Limits {
     view.max_output_tokens().map_or(limits, |tokens| limits.with_max_output_tokens(tokens))
 }
 
-pub(crate) fn forecast(limits: &Limits, estimator: &Estimator, view: &View<'_>) -> Forecast {
+pub(crate) fn forecast(limits: &Limits, history: &History<'_>, correction: &Correction) -> Forecast {
+    let view = history.view;
     let limits = limits_for(limits, view);
-    let history = History::new(estimator, view);
-    let correction = Correction::learn(&history);
     let report = history.report_before(view.messages().len());
     let (size, basis) = match report {
-        Ok(report) if !truncation::is_cut(&history, &report) => {
-            (from_report(&history, &correction, report), Basis::Reported)
+        Ok(report) if !truncation::is_cut(history, &report) => {
+            (from_report(history, correction, report), Basis::Reported)
         }
-        _ => (whole(&history, &correction, &limits), report.err().unwrap_or(Basis::Truncated)),
+        _ => (whole(history, correction, &limits), report.err().unwrap_or(Basis::Truncated)),
     };
     let forecast = Forecast::new(&limits, size.expected(), size.at_most(), basis);
     let last =

@@ -1,7 +1,7 @@
 //! The edits that make the kept messages valid, and small enough.
 
 use crate::cut::is_bound;
-use crate::meter::Meter;
+use crate::meter::Sizes;
 use crate::transcript::{Edit, Message, Part, Role};
 use crate::{bounding, budget};
 
@@ -17,17 +17,18 @@ pub(crate) struct Kept {
 
 impl Kept {
     /// Edits `messages[first..]`: bound reasoning goes, and results and pastes share what `max_tokens` leaves.
-    pub(crate) fn new(messages: &[Message<'_>], first: usize, meter: &Meter, max_tokens: u64) -> Self {
+    pub(crate) fn new(sizes: &Sizes, first: usize, max_tokens: u64) -> Self {
+        let Sizes { messages, meter, .. } = sizes;
         let mut kept = Self::default();
-        let mut long = Vec::new();
+        let mut texts = Vec::new();
         for (index, message) in messages.iter().enumerate().skip(first) {
-            let mut tokens = meter.message(message);
+            let mut tokens = sizes.of(index);
             for (position, part) in message.parts().iter().enumerate() {
                 if is_bound(part) {
                     kept.edits.push(Edit::RemovePart { message: index, part: position });
                     tokens = tokens.saturating_sub(meter.part(part));
                 } else if let Some(text) = editable(message, part) {
-                    long.push((index, position, part, text, meter.text(text)));
+                    texts.push((index, position, part, text));
                 }
             }
             kept.tokens = kept.tokens.saturating_add(tokens);
@@ -35,7 +36,10 @@ impl Kept {
         if kept.tokens <= max_tokens {
             return kept;
         }
-        long.retain(|&(.., tokens)| tokens > MIN_PART_TOKENS);
+        let measured = texts
+            .into_iter()
+            .map(|(index, position, part, text)| (index, position, part, text, meter.text(text)));
+        let long: Vec<_> = measured.filter(|&(.., tokens)| tokens > MIN_PART_TOKENS).collect();
         let fixed =
             kept.tokens.saturating_sub(long.iter().map(|(.., tokens)| tokens - MIN_PART_TOKENS).sum());
         let claims: Vec<_> = long

@@ -1,5 +1,7 @@
 //! Upper estimates of what text and messages cost, corrected by what the history's reports have shown.
 
+use std::cell::OnceCell;
+
 use crate::forecast::{Correction, History, Learnt, size};
 use crate::overflow::Estimator;
 use crate::transcript::{Message, Part, View};
@@ -12,10 +14,16 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    pub(crate) fn new(estimator: &Estimator, view: &View<'_>) -> Self {
-        let history = History::new(estimator, view);
-        let learnt = history.learnt(Correction::learn(&history).scale);
-        Self { estimator: history.estimator, learnt }
+    pub(crate) fn new(history: History<'_>, correction: &Correction) -> Self {
+        Self { learnt: history.learnt(correction.scale), estimator: history.estimator }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn uncorrected(estimator: &Estimator) -> Self {
+        let view = View::new(Vec::new());
+        let history = History::new(estimator, &view);
+        let correction = Correction::learn(&history);
+        Self::new(history, &correction)
     }
 
     /// Caps the hidden overhead as a forecast under this threshold does.
@@ -44,5 +52,22 @@ impl Meter {
     /// The numbers that a checkpoint's header carries to the next round.
     pub(crate) fn learnt(&self) -> Vec<(&'static str, u64)> {
         self.learnt.numbers()
+    }
+}
+
+/// The sizes of a list's messages, each measured when it is first asked for.
+pub(crate) struct Sizes<'s> {
+    pub(crate) messages: &'s [Message<'s>],
+    pub(crate) meter: &'s Meter,
+    known: Vec<OnceCell<u64>>,
+}
+
+impl<'s> Sizes<'s> {
+    pub(crate) fn new(messages: &'s [Message<'s>], meter: &'s Meter) -> Self {
+        Self { messages, meter, known: vec![OnceCell::new(); messages.len()] }
+    }
+
+    pub(crate) fn of(&self, index: usize) -> u64 {
+        *self.known[index].get_or_init(|| self.meter.message(&self.messages[index]))
     }
 }

@@ -6,6 +6,7 @@ use std::ops::Range;
 use crate::budget::{self, Target};
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::cut::Seams;
+use crate::forecast::{Correction, History};
 use crate::kept::Kept;
 use crate::meter::Meter;
 use crate::overflow::{Forecast, Limits};
@@ -48,9 +49,11 @@ impl<'v> Plan<'v> {
         options: &JobOptions,
     ) -> Result<Self, Error> {
         let config = &compactor.config;
-        let before = compactor.forecast(view);
+        let history = History::new(&compactor.estimator, view);
+        let correction = Correction::learn(&history);
+        let before = forecast::forecast(&compactor.limits, &history, &correction);
         let (limits, threshold) = aim(compactor, view, options, &before)?;
-        let meter = Meter::new(&compactor.estimator, view).within(threshold);
+        let meter = Meter::new(history, &correction).within(threshold);
 
         let previous = Previous::find(view, &compactor.sections);
         let first = previous.as_ref().map_or(view.start(), |previous| previous.index + 1);

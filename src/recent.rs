@@ -1,9 +1,11 @@
 //! Which of the newest turns stay, and how the target is shared between them and the checkpoint.
 
+use std::ops::Range;
+
 use crate::budget::{MIN_CHECKPOINT_TOKENS, Target};
 use crate::cut::{Cut, Seams};
 use crate::kept::Kept;
-use crate::meter::Meter;
+use crate::meter::{Meter, Sizes};
 use crate::settings::Settings;
 use crate::transcript::Message;
 use crate::{Compactor, Error};
@@ -37,15 +39,17 @@ impl Turns<'_, '_> {
         let Self { history, first, seams, meter, target } = *self;
         let messages = &history[first..];
         let max_tokens = target.recent_share().min(config.max_recent_tokens);
-        let keep = config.keep_tokens.unwrap_or_else(|| default_keep(messages, meter));
-        let mut cut = seams.cut(messages, meter, keep.min(max_tokens), config.recent_turns);
+        let sizes = Sizes::new(history, meter);
+        let keep = config.keep_tokens.unwrap_or_else(|| default_keep(&sizes, first..history.len()));
+        let mut cut =
+            seams.cut(messages, |index| sizes.of(first + index), keep.min(max_tokens), config.recent_turns);
         // What must stay a message gets a little room even under a limit of zero.
         let edited_tokens = target.recent_share().min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));
-        let mut kept = Kept::new(history, first + cut.kept, meter, edited_tokens);
+        let mut kept = Kept::new(&sizes, first + cut.kept, edited_tokens);
         if kept.tokens > edited_tokens {
             // What no edit can shorten is held as text instead, where it is not awaited.
             cut.kept = seams.must_keep_from(messages);
-            kept = Kept::new(history, first + cut.kept, meter, edited_tokens);
+            kept = Kept::new(&sizes, first + cut.kept, edited_tokens);
         }
         Ok(Recent {
             kept_tokens: kept.tokens,
@@ -62,9 +66,8 @@ impl Turns<'_, '_> {
         let cut = cut.ok_or(Error::Cut { index })?;
         let limit = |tokens| if tokens == 0 { u64::MAX } else { tokens };
         let kept = Kept::new(
-            history,
+            &Sizes::new(history, meter),
             index,
-            meter,
             limit(compactor.trimmed_tokens()).min(target.room - target.floor),
         );
         let kept_tokens = kept.tokens.min(limit(compactor.config.max_recent_tokens));
@@ -79,10 +82,10 @@ impl Turns<'_, '_> {
 }
 
 /// Half of a history that is little longer than the usual keep, so that compacting it saves something.
-fn default_keep(messages: &[Message<'_>], meter: &Meter) -> u64 {
+fn default_keep(sizes: &Sizes, turns: Range<usize>) -> u64 {
     let mut size = 0;
-    for message in messages.iter().rev() {
-        size += meter.message(message);
+    for index in turns.rev() {
+        size += sizes.of(index);
         if size >= DEFAULT_KEEP_TOKENS * 3 / 2 {
             return DEFAULT_KEEP_TOKENS;
         }

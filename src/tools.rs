@@ -7,7 +7,7 @@ mod steps;
 
 use serde::{Deserialize, Serialize};
 
-pub(crate) use arguments::{Arguments, readable};
+pub(crate) use arguments::{Arguments, Text, readable};
 pub(crate) use outcome::{exit_code, failed};
 pub(crate) use steps::{Step, steps};
 
@@ -85,12 +85,11 @@ impl Tools {
         Self { rules: rules.to_vec() }
     }
 
-    pub(crate) fn action(&self, name: &str, arguments: &str) -> Action {
+    pub(crate) fn action(&self, name: &str, arguments: &Arguments) -> Action {
         if let Some(rule) = self.rules.iter().find(|rule| rule.name == name) {
-            return rule.action(&Arguments::parse(arguments));
+            return rule.action(arguments);
         }
         let Some(kind) = Kind::of(name) else { return Action::default() };
-        let arguments = Arguments::parse(arguments);
         let paths = || PATH_KEYS.iter().flat_map(|key| arguments.paths(key));
         let reading = || Action { reads: paths().collect(), ..Action::default() };
         let changing = || Action { changes: paths().collect(), ..Action::default() };
@@ -179,7 +178,7 @@ mod tests {
     use super::*;
 
     fn action(name: &str, arguments: &str) -> Action {
-        Tools::default().action(name, arguments)
+        Tools::default().action(name, &Arguments::parse(arguments))
     }
 
     #[test]
@@ -232,9 +231,9 @@ mod tests {
             ToolRule::new("ship").with_changes("to").with_command("then"),
             ToolRule::new("read"),
         ]);
-        let shipped = tools.action("ship", r#"{"to": ["a", "b"], "then": "make"}"#);
+        let shipped = tools.action("ship", &Arguments::parse(r#"{"to": ["a", "b"], "then": "make"}"#));
         assert_eq!(shipped.changes, ["a", "b"]);
         assert_eq!(shipped.command.as_deref(), Some("make"));
-        assert_eq!(tools.action("read", r#"{"path": "inbox"}"#), Action::default());
+        assert_eq!(tools.action("read", &Arguments::parse(r#"{"path": "inbox"}"#)), Action::default());
     }
 }

@@ -10,7 +10,7 @@ use super::Call;
 use super::clip::Clipper;
 use super::notes::Note;
 use crate::pattern::pattern;
-use crate::tools::{Arguments, plain_name};
+use crate::tools::plain_name;
 use crate::transcript::{Message, Role};
 use crate::words::{ends_turn, sentence};
 
@@ -82,7 +82,7 @@ pub(super) fn reports(
 fn subagent_report(call: &Call, clipper: &Clipper) -> Option<Note> {
     let is_subagent = matches!(plain_name(call.step.name).as_str(), "task" | "agent" | "subagent");
     let result = call.step.result.filter(|_| is_subagent && !call.step.failed)?;
-    let task = Arguments::parse(call.step.arguments).text(&["description", "task", "prompt"])?;
+    let task = call.step.parsed().text(&["description", "task", "prompt"])?;
     let text =
         format!("- Subagent \"{}\" returned: {}", clipper.line(&task, 80), clipper.line(result, BRIEF_BYTES));
     Some(Note::new(call.step.message, text))
@@ -107,7 +107,7 @@ pub(super) fn decisions(messages: &[Message], calls: &[Call], clipper: &Clipper)
         ))
     });
     let plan = named(&["exitplanmode"]).find_map(|call| {
-        let plan = Arguments::parse(call.step.arguments).text(&["plan"])?;
+        let plan = call.step.parsed().text(&["plan"])?;
         Some(Note::about(
             call.step.message,
             "- The agent's plan: ",

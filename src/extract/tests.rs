@@ -4,10 +4,10 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::overflow::Estimator;
-use crate::transcript::{Part, Role, View};
+use crate::transcript::{Part, Role};
 
 fn meter() -> Meter {
-    Meter::new(&Estimator::exact(|text| text.len().div_ceil(4) as u64), &View::new(Vec::new()))
+    Meter::uncorrected(&Estimator::exact(|text| text.len().div_ceil(4) as u64))
 }
 
 fn extract(messages: &[Message], previous: Option<&Summary>, budget_tokens: u64) -> Summary {

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Call;
 use super::clip::Clipper;
 use super::notes::Note;
-use crate::tools::{Arguments, plain_name};
+use crate::tools::plain_name;
 
 const LEAD: &str = "- To-do list:";
 const DONE: &str = "done";
@@ -74,7 +74,7 @@ impl Todos {
     }
 
     fn create(&mut self, call: &Call, clipper: &Clipper) {
-        let Some(subject) = Arguments::parse(call.step.arguments).text(&["subject", "title"]) else { return };
+        let Some(subject) = call.step.parsed().text(&["subject", "title"]) else { return };
         let id =
             call.step.result.and_then(|result| result.split_whitespace().find(|word| word.starts_with('#')));
         let text = clipper.line(&format!("{} {subject}", id.unwrap_or_default()), MAX_TEXT_BYTES);
@@ -82,7 +82,7 @@ impl Todos {
     }
 
     fn update(&mut self, call: &Call) {
-        let arguments = Arguments::parse(call.step.arguments);
+        let arguments = call.step.parsed();
         let (Some(id), Some(word)) = (arguments.text(&["taskId"]), arguments.text(&["status"])) else {
             return;
         };

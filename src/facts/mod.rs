@@ -106,5 +106,5 @@ impl Facts {
 }
 
 fn with_actions<'m>(steps: &[Step<'m>], tools: &Tools) -> Vec<(Step<'m>, Action)> {
-    steps.iter().map(|step| (*step, tools.action(step.name, step.arguments))).collect()
+    steps.iter().map(|step| (*step, tools.action(step.name, &step.parsed()))).collect()
 }

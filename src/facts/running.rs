@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::listing::{Listing, one_line};
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::redactor::Redactor;
-use crate::tools::{Arguments, Step, Tools, exit_code, plain_name};
+use crate::tools::{Step, Tools, exit_code, plain_name};
 use crate::transcript::{Message, Role};
 
 const MAX_ENTRIES: usize = 50;
@@ -129,7 +129,7 @@ impl Tracker {
     fn poll(&mut self, step: &Step) {
         let Some(result) = step.result else { return };
         let name = plain_name(step.name);
-        let arguments = Arguments::parse(step.arguments);
+        let arguments = step.parsed();
         let id = arguments.text(&[
             "bash_id",
             "shell_id",
@@ -184,8 +184,7 @@ fn launched(step: &Step, tools: &Tools) -> Option<RunningWork> {
             _ if header.contains("state=\"running\"") => word_after(header, "sessionID="),
             _ => None,
         }?;
-        let task =
-            Arguments::parse(step.arguments).text(&["description", "label", "task", "message", "prompt"]);
+        let task = step.parsed().text(&["description", "label", "task", "message", "prompt"]);
         return Some(RunningWork::subagent(id, task.unwrap_or_default()));
     }
     const LEADS: [&str; 5] = [
@@ -200,7 +199,7 @@ fn launched(step: &Step, tools: &Tools) -> Option<RunningWork> {
     let id = announced
         .or_else(|| result.lines().rev().take(2).find_map(|line| line.strip_prefix("Background PIDs:")));
     let id = id.map(word).filter(|id| !id.is_empty())?;
-    Some(RunningWork::shell(id, tools.action(step.name, step.arguments).command?))
+    Some(RunningWork::shell(id, tools.action(step.name, &step.parsed()).command?))
 }
 
 /// Whether this call left its command running.

@@ -1,13 +1,12 @@
 //! A call's arguments as `key="value"` pairs, with the long values shortened.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::bounding::{Claim, cut, share};
 use crate::redactor::Redactor;
+use crate::tools::{Arguments, Text};
 
 /// A value of one line up to this size is a path, a name or a flag, and is worth nothing in part.
 const SHORT_BYTES: usize = 240;
@@ -18,12 +17,17 @@ const MAX_DEPTH: usize = 4;
 
 /// At most `max_bytes`, of which the long values take at most `bulk_bytes`. Strings are written without JSON's
 /// escapes, which cost tokens and hide secrets.
-pub(super) fn shorten(json: &str, bulk_bytes: usize, max_bytes: usize, redactor: &Redactor) -> String {
+pub(super) fn shorten(
+    arguments: &Arguments,
+    bulk_bytes: usize,
+    max_bytes: usize,
+    redactor: &Redactor,
+) -> String {
     let mut fields = Vec::new();
-    if !flatten(Cow::Borrowed(""), json.trim(), 0, &mut fields) {
+    if !flatten("", arguments, 0, &mut fields) {
         // Free-form arguments, such as a patch, name their files inside the text.
         let max_bytes = max_bytes.min(bulk_bytes.max(SHORT_BYTES));
-        return cut(&redactor.apply(json), max_bytes).into_owned();
+        return cut(&redactor.apply(arguments.source), max_bytes).into_owned();
     }
     // A long value that gets no room shows only its size, so it need not be decoded.
     fields.iter_mut().filter(|field| bulk_bytes > 0 || !field.is_long).for_each(Field::decode);
@@ -85,21 +89,26 @@ impl Field<'_> {
 }
 
 /// Adds the values within `json` in their order. Returns false, and adds nothing, if it is no object or list.
-fn flatten<'j>(key: Cow<'j, str>, json: &'j str, depth: usize, fields: &mut Vec<Field<'j>>) -> bool {
-    let members = match json.as_bytes().first() {
-        Some(b'{') => serde_json::from_str(json).map(|Members(members)| members),
-        Some(b'[') => serde_json::from_str(json)
-            .map(|items: Vec<&RawValue>| items.into_iter().map(|item| (Text(key.clone()), item)).collect()),
-        _ => return false,
-    };
-    let Ok(members) = members else { return false };
-    for (Text(key), value) in members {
+fn flatten<'j>(key: &str, json: &Arguments<'j>, depth: usize, fields: &mut Vec<Field<'j>>) -> bool {
+    let mut add = |key: Cow<'j, str>, value: &'j RawValue| {
         let json = value.get();
         let key = if key.len() > SHORT_BYTES { Cow::Borrowed("...") } else { key };
-        if depth < MAX_DEPTH && json.len() > 2 && flatten(key.clone(), json, depth + 1, fields) {
-            continue;
+        let is_nested = depth < MAX_DEPTH && json.len() > 2 && json.starts_with(['{', '[']);
+        if !(is_nested && flatten(&key, &Arguments::parse(json), depth + 1, fields)) {
+            fields.push(Field {
+                key,
+                value: json.into(),
+                is_string: false,
+                is_long: json.len() > SHORT_BYTES,
+            });
         }
-        fields.push(Field { key, value: json.into(), is_string: false, is_long: json.len() > SHORT_BYTES });
+    };
+    if let Some(members) = &json.members {
+        members.iter().for_each(|(Text(key), value)| add(key.clone(), value));
+    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json.source) {
+        items.into_iter().for_each(|item| add(key.to_owned().into(), item));
+    } else {
+        return false;
     }
     true
 }
@@ -123,32 +132,5 @@ fn keep_differences(fields: &mut [Field], redactor: &Redactor) {
         let elided = |bytes| if bytes > 0 { "..." } else { "" };
         let [x, y] = [x, y].map(|text| [elided(head), &text[..text.len() - tail], elided(tail)].concat());
         (a.value, b.value) = (x.into(), y.into());
-    }
-}
-
-#[derive(serde::Deserialize)]
-struct Text<'j>(#[serde(borrow)] Cow<'j, str>);
-
-/// An object's members in their order, with the values left unparsed.
-struct Members<'j>(Vec<(Text<'j>, &'j RawValue)>);
-
-impl<'j> Deserialize<'j> for Members<'j> {
-    fn deserialize<D: Deserializer<'j>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Members(Vec::new()))
-    }
-}
-
-impl<'j> Visitor<'j> for Members<'j> {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'j>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(member) = map.next_entry()? {
-            self.0.push(member);
-        }
-        Ok(self)
     }
 }

@@ -13,7 +13,7 @@ use std::ops::Range;
 use crate::checkpoint::{Block, Entry, quote};
 use crate::meter::Meter;
 use crate::redactor::Redactor;
-use crate::tools::{Tools, steps};
+use crate::tools::{Step, Tools, steps};
 use crate::transcript::{Message, Part, Role};
 use fit::{Line, fit};
 use piece::Label;
@@ -28,8 +28,9 @@ pub(crate) fn transcript(
     budget_tokens: u64,
 ) -> (String, u64) {
     let steps = steps(messages);
-    let mut pieces = split::pieces(messages, &steps);
-    thrift::apply(&mut pieces, &steps, tools);
+    let arguments: Vec<_> = steps.iter().map(Step::parsed).collect();
+    let mut pieces = split::pieces(messages, &steps, &arguments);
+    thrift::apply(&mut pieces, &steps, &arguments, tools);
     fit(&pieces, redactor, budget_tokens, |lines| {
         let mut text = String::with_capacity(lines.iter().map(Line::bytes).sum());
         for line in lines {
@@ -49,7 +50,9 @@ pub(crate) fn recent(
     meter: &Meter,
     budget_tokens: u64,
 ) -> Vec<Entry> {
-    let mut pieces = split::pieces(messages, &steps(messages));
+    let steps = steps(messages);
+    let arguments: Vec<_> = steps.iter().map(Step::parsed).collect();
+    let mut pieces = split::pieces(messages, &steps, &arguments);
     pieces.retain(|piece| piece.label != Label::Reasoning);
     fit(&pieces, redactor, budget_tokens, |lines| {
         let entries: Vec<Entry> = lines

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::arguments;
 use crate::bounding::{clean, cut, excerpt};
 use crate::redactor::Redactor;
+use crate::tools::Arguments;
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -58,7 +59,7 @@ pub(super) enum Body<'m> {
     Output(&'m str),
     /// Short values stay whole, and the long ones share `bulk_bytes`.
     Arguments {
-        json: &'m str,
+        json: &'m Arguments<'m>,
         bulk_bytes: usize,
     },
     Media {

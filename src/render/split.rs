@@ -3,14 +3,18 @@
 use std::collections::HashSet;
 
 use super::piece::{Body, Label, Piece};
-use crate::tools::{Step, failed};
+use crate::tools::{Arguments, Step, failed};
 use crate::transcript::{Message, Part, Role};
 
 /// The last messages are the work in hand.
 const NEW_MESSAGES: usize = 16;
 
 /// Each result directly follows its call, so that parallel calls need no ids. System messages are left out.
-pub(super) fn pieces<'m>(messages: &'m [Message], steps: &[Step<'m>]) -> Vec<Piece<'m>> {
+pub(super) fn pieces<'m>(
+    messages: &'m [Message],
+    steps: &[Step<'m>],
+    arguments: &'m [Arguments<'m>],
+) -> Vec<Piece<'m>> {
     let paired: HashSet<*const str> =
         steps.iter().filter_map(|step| step.result).map(std::ptr::from_ref).collect();
     let mut steps = steps.iter().enumerate().peekable();
@@ -46,7 +50,7 @@ pub(super) fn pieces<'m>(messages: &'m [Message], steps: &[Step<'m>]) -> Vec<Pie
                 Part::Reasoning { text, .. } => list.text(Label::Reasoning, text.trim()),
                 Part::ToolCall { .. } => {
                     if let Some((number, step)) = own_step() {
-                        let body = Body::Arguments { json: step.arguments, bulk_bytes: usize::MAX };
+                        let body = Body::Arguments { json: &arguments[number], bulk_bytes: usize::MAX };
                         list.push(Label::Call(step.name), body, Some(number), step.failed);
                         list.result(step.name, step.result, step.failed, Some(number));
                     }

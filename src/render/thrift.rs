@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::piece::{Body, Label, Piece};
-use crate::tools::{Step, Tools, plain_name};
+use crate::tools::{Action, Arguments, Step, Tools, plain_name};
 
 /// Sizes in bytes, for an old piece and for a new one.
 #[derive(Clone, Copy)]
@@ -33,9 +33,14 @@ const SHORT_VALUES_BYTES: usize = 500;
 const LEAST_SAVING_BYTES: usize = 60;
 
 /// Caps every piece but the user's words, and removes a read that is repeated later.
-pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], tools: &Tools) {
+pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Arguments], tools: &Tools) {
     let mut later = Later::default();
-    let mut plans: Vec<Plan> = steps.iter().rev().map(|step| later.plan(step, tools)).collect();
+    let mut plans: Vec<Plan> = steps
+        .iter()
+        .zip(arguments)
+        .rev()
+        .map(|(step, json)| later.plan(step, tools.action(step.name, json)))
+        .collect();
     plans.reverse();
 
     pieces.retain_mut(|piece| {
@@ -101,8 +106,7 @@ struct Later<'m> {
 }
 
 impl<'m> Later<'m> {
-    fn plan(&mut self, step: &Step<'m>, tools: &Tools) -> Plan {
-        let action = tools.action(step.name, step.arguments);
+    fn plan(&mut self, step: &Step<'m>, action: Action) -> Plan {
         let succeeded = step.result.is_some() && !step.failed;
         let plan = |call, result, shown| Plan { call, result, shown };
         // Whether all of these files come up again, which only a step that succeeded can bring about.

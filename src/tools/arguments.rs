@@ -1,14 +1,35 @@
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::fmt;
 
 use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// The top-level arguments of a call. A value is decoded only when asked for: most are bulky file contents.
+#[derive(Debug)]
 pub(crate) struct Arguments<'a> {
-    source: &'a str,
-    values: BTreeMap<String, &'a RawValue>,
+    pub(crate) source: &'a str,
+    /// In their order; `None` unless the source is a JSON object.
+    pub(crate) members: Option<Vec<(Text<'a>, &'a RawValue)>>,
+}
+
+/// A JSON string, borrowed where it has no escape.
+#[derive(Debug, Deserialize)]
+pub(crate) struct Text<'a>(#[serde(borrow)] pub(crate) Cow<'a, str>);
+
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<(Text<'a>, &'a RawValue)>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
 }
 
 #[derive(Deserialize)]
@@ -22,9 +43,9 @@ enum Item {
 }
 
 impl<'a> Arguments<'a> {
-    /// Anything but a JSON object has no named arguments.
     pub(crate) fn parse(source: &'a str) -> Self {
-        Self { source, values: serde_json::from_str(source).unwrap_or_default() }
+        let mut json = serde_json::Deserializer::from_str(source);
+        Self { source, members: json.deserialize_map(Members).ok().filter(|_| json.end().is_ok()) }
     }
 
     /// The whole text given to a tool that takes no JSON.
@@ -38,7 +59,7 @@ impl<'a> Arguments<'a> {
     }
 
     pub(crate) fn is_true(&self, key: &str) -> bool {
-        self.values.get(key).is_some_and(|value| value.get().trim_matches('"') == "true")
+        self.raw(key).is_some_and(|value| value.trim_matches('"') == "true")
     }
 
     /// One path or a list of them.
@@ -66,7 +87,11 @@ impl<'a> Arguments<'a> {
     }
 
     fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
-        serde_json::from_str(self.values.get(key)?.get()).ok()
+        serde_json::from_str(self.raw(key)?).ok()
+    }
+
+    fn raw(&self, key: &str) -> Option<&'a str> {
+        self.members.as_ref()?.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| value.get())
     }
 }
 

@@ -1,6 +1,6 @@
 use std::collections::{HashMap, VecDeque};
 
-use super::exit_code;
+use super::{Arguments, exit_code};
 use crate::transcript::{Message, Part, Role};
 
 /// A call with its result.
@@ -14,6 +14,12 @@ pub(crate) struct Step<'m> {
     pub(crate) result: Option<&'m str>,
     /// The result is flagged as an error or reports a non-zero exit code.
     pub(crate) failed: bool,
+}
+
+impl<'m> Step<'m> {
+    pub(crate) fn parsed(&self) -> Arguments<'m> {
+        Arguments::parse(self.arguments)
+    }
 }
 
 /// Every call, oldest first. A result belongs to the latest message that has an open call with its id.

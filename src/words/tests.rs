@@ -4,10 +4,9 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::checkpoint::{Sections, Summary};
 use crate::overflow::Estimator;
-use crate::transcript::View;
 
 fn meter() -> Meter {
-    Meter::new(&Estimator::exact(|text| text.len().div_ceil(4) as u64), &View::new(Vec::new()))
+    Meter::uncorrected(&Estimator::exact(|text| text.len().div_ceil(4) as u64))
 }
 
 fn user(text: impl Into<String>) -> Message<'static> {

@@ -6,13 +6,12 @@ mod real;
 
 use super::*;
 use crate::overflow::Estimator;
-use crate::transcript::View;
 
 const AMPLE_TOKENS: u64 = 1_000_000;
 
 /// One token a byte, so that budgets can be read off the text.
 fn meter() -> Meter {
-    Meter::new(&Estimator::exact(|text| text.len() as u64), &View::new(Vec::new()))
+    Meter::uncorrected(&Estimator::exact(|text| text.len() as u64))
 }
 
 fn render(messages: &[Message], budget_tokens: u64) -> String {

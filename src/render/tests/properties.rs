@@ -59,7 +59,7 @@ proptest! {
     fn any_budget_is_kept(words in hostile_text(), turns in turns(), budget in 0..3000u64) {
         let messages = [vec![user(&words)], turns].concat();
         let (tools, redactor) = (Tools::default(), Redactor::new(true));
-        for meter in [meter(), Meter::new(&Estimator::default(), &View::new(Vec::new()))] {
+        for meter in [meter(), Meter::uncorrected(&Estimator::default())] {
             let (text, tokens) = transcript(&messages, &tools, &redactor, &meter, budget);
             prop_assert!(tokens <= budget && meter.text(&text) == tokens);
             prop_assert_eq!(&text, &transcript(&messages, &tools, &redactor, &meter, budget).0);
