@@ -8,37 +8,45 @@
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/.." && pwd)
-modules=${1:?usage: benches/versus-pi.sh NODE_MODULES [LOG [TIME_PI]]}
+modules=$(realpath "${1:?usage: benches/versus-pi.sh NODE_MODULES [LOG [TIME_PI]]}")
 log=$(realpath "${2:-$root/../shared/transcripts/pi/pi-mono-large-session.jsonl}")
-time_pi=${3:-$root/../shared/tools/time_pi.mjs}
-node=${NODE:-node}
-command=${CARGO_TARGET_DIR:-$root/target}/release/smart-compaction
+time_pi=$(realpath "${3:-$root/../shared/tools/time_pi.mjs}")
 
-cargo build --quiet --release --manifest-path "$root/Cargo.toml" -p smart-compaction-cli
-ours=$(cargo bench --quiet --manifest-path "$root/Cargo.toml" --bench speed -- prompt "$log")
-pi=$("$node" "$time_pi" "$modules" "$log")
+cd "$root"
+cargo build --quiet --release -p smart-compaction-cli
 
-"$node" - "$pi" "$ours" "$command" "$log" <<'JS'
+"${NODE:-node}" - "${CARGO_TARGET_DIR:-target}/release/smart-compaction" "$modules" "$log" "$time_pi" <<'JS'
 const { execFileSync } = require("node:child_process");
-const [pi, ours] = process.argv.slice(2, 4).map((json) => JSON.parse(json));
-const [command, log] = process.argv.slice(4);
+const [command, modules, log, timePi] = process.argv.slice(2);
 
-function medianMs(...args) {
-  const times = Array.from({ length: 101 }, () => {
-    const start = performance.now();
-    execFileSync(command, args, { stdio: "ignore" });
-    return performance.now() - start;
-  });
-  return times.sort((a, b) => a - b)[50];
+const json = (program, ...args) => JSON.parse(execFileSync(program, args));
+const sorted = (values) => values.toSorted((a, b) => a - b);
+const median = (values) => sorted(values)[values.length >> 1];
+
+function commandMs(...args) {
+  const start = performance.now();
+  execFileSync(command, args, { stdio: "ignore" });
+  return performance.now() - start;
 }
 
-const cold = medianMs("compact", log, "--emit", "prompt") - medianMs("--version");
-console.log("| From file to request | ours | Pi, warm | ratio | target |\n|---|--:|--:|--:|--:|");
-for (const [name, own, theirs, target] of [
-  ["warm, ms", ours.file_to_prompt_ms, pi.file_to_prompt_ms, 0.7],
-  ["cold command less process start, ms", cold, pi.file_to_prompt_ms, 1.5],
-  ["request, KB", ours.prompt_bytes / 1000, pi.prompt_bytes / 1000, 0.5],
-]) {
-  console.log(`| ${name} | ${own.toFixed(1)} | ${theirs.toFixed(1)} | ${(own / theirs).toFixed(2)} | ${target} |`);
+// A shared machine has fast and slow phases, so the two sides take turns.
+const rounds = Array.from({ length: 15 }, () => {
+  const ours = json("cargo", "bench", "--quiet", "--bench", "speed", "--", "prompt", log);
+  const pi = json(process.execPath, timePi, modules, log);
+  const cold = Array.from({ length: 51 }, () => commandMs("compact", log, "--emit", "prompt") - commandMs("--version"));
+  return {
+    "warm, ms": [ours.file_to_prompt_ms, pi.file_to_prompt_ms],
+    "cold command less process start, ms": [median(cold), pi.file_to_prompt_ms],
+    "request, KB": [ours.prompt_bytes / 1000, pi.prompt_bytes / 1000],
+  };
+});
+
+console.log("| From file to request | Ours | Pi, warm | Ratio | Range of the ratio |\n|---|--:|--:|--:|--:|");
+for (const name of Object.keys(rounds[0])) {
+  const pairs = rounds.map((round) => round[name]);
+  const [ours, pi] = [0, 1].map((side) => median(pairs.map((pair) => pair[side])).toFixed(1));
+  const ratios = sorted(pairs.map(([own, theirs]) => own / theirs));
+  const [middle, low, high] = [median(ratios), ratios[0], ratios.at(-1)].map((ratio) => ratio.toFixed(2));
+  console.log(`| ${name} | ${ours} | ${pi} | ${middle} | ${low} to ${high} |`);
 }
 JS
