@@ -120,34 +120,30 @@ fn crates() -> Result<()> {
 }
 
 fn scaling() -> Result<()> {
-    let log = tempfile::NamedTempFile::new()?;
     println!(
         "\n| Log MB | to | ms | times the size before | peak MB | peak / file |\n|--:|---|--:|--:|--:|--:|"
     );
     for goal in ["prompt", "checkpoint"] {
         let mut before = None;
-        for size in [1, 10, 100] {
-            write_log(log.path(), Shape::Work, size * MB)?;
-            let Figures { ms, file_mb, peak_mb } = measure(&format!("pipeline: {goal}"), log.path())?;
+        for Figures { ms, file_mb, peak_mb } in at_sizes(goal, Shape::Work, [1, 10, 100])? {
             let growth = before.replace(ms).map(|before| format!("{:.1}", ms / before)).unwrap_or_default();
-            println!("| {size} | {goal} | {ms:.1} | {growth} | {peak_mb:.0} | {:.1} |", peak_mb / file_mb);
+            println!(
+                "| {file_mb:.0} | {goal} | {ms:.1} | {growth} | {peak_mb:.0} | {:.1} |",
+                peak_mb / file_mb
+            );
         }
     }
     Ok(())
 }
 
 fn worst() -> Result<()> {
-    let (small, large) = (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
     println!(
         "\n| Worst case | to | ms at 10 MB | ms at 100 MB | times | peak / file |\n|---|---|--:|--:|--:|--:|"
     );
     for (name, shape) in WORST {
-        write_log(small.path(), shape, 10 * MB)?;
-        write_log(large.path(), shape, 100 * MB)?;
         for goal in ["prompt", "checkpoint"] {
-            let case = format!("pipeline: {goal}");
-            let before = measure(&case, small.path())?.ms;
-            let Figures { ms, file_mb, peak_mb } = measure(&case, large.path())?;
+            let [Figures { ms: before, .. }, Figures { ms, file_mb, peak_mb }] =
+                at_sizes(goal, shape, [10, 100])?;
             println!(
                 "| {name} | {goal} | {before:.0} | {ms:.0} | {:.1} | {:.1} |",
                 ms / before,
@@ -156,6 +152,22 @@ fn worst() -> Result<()> {
         }
     }
     Ok(())
+}
+
+/// A shared machine has slow phases, so the sizes take turns and each keeps the best of three.
+fn at_sizes<const N: usize>(goal: &str, shape: Shape, sizes_mb: [usize; N]) -> Result<[Figures; N]> {
+    let log = tempfile::NamedTempFile::new()?;
+    let mut best = sizes_mb.map(|_| Figures { ms: f64::INFINITY, file_mb: 0.0, peak_mb: 0.0 });
+    for _ in 0..3 {
+        for (size, best) in sizes_mb.iter().zip(&mut best) {
+            write_log(log.path(), shape, size * MB)?;
+            let figures = measure(&format!("pipeline: {goal}"), log.path())?;
+            if figures.ms < best.ms {
+                *best = figures;
+            }
+        }
+    }
+    Ok(best)
 }
 
 /// Measures as Pi is measured: the median of 101 runs after 10, each of which reads the file.
