@@ -7,21 +7,19 @@ use crate::pattern::{leading, trailing};
 
 const JUDGED_BYTES: usize = 512;
 
-/// The password in `user:password@host`, or a token that stands alone before the `@`.
+/// The password in `user:password@host`, or all before the `@` where a token stands in for the user.
 pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
     let authority =
         leading(&text[start..], JUDGED_BYTES, |b| b.is_ascii_graphic() && !b"/\"'`<>\\,".contains(&b));
     let (user_info, _) = authority.rsplit_once('@')?;
-    let secret = match user_info.split_once(':') {
-        Some((user, password)) if !user.contains(['?', '#', '[']) => password,
-        None if user_info.len() >= 20
-            && !user_info.contains(['?', '#', '.'])
-            && looks_generated(user_info) =>
-        {
-            user_info
-        }
-        _ => return None,
-    };
+    let (user, password) = user_info.split_once(':').unwrap_or((user_info, ""));
+    if user.contains(['?', '#', '[']) {
+        return None;
+    }
+    // `service_account_prod_01` before a password is a name.
+    let is_name = !password.is_empty() && user.split(['-', '_']).all(|run| run.len() < 16);
+    let is_token = user.len() >= 20 && !is_name && !user.contains('.') && looks_generated(user);
+    let secret = if is_token && !is_placeholder(user_info) { user_info } else { password };
     let end = start + user_info.len();
     (!is_placeholder(secret)).then(|| end - secret.len()..end)
 }

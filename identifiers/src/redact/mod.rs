@@ -1,4 +1,4 @@
-//! One pass finds the literals that any secret must contain; a rule then looks only at the text around each.
+//! One search finds the literals that any secret must contain; a rule then looks only at the text around each.
 
 mod assignment;
 mod credentials;
@@ -15,6 +15,9 @@ use regex::Regex;
 use crate::pattern::compile;
 
 pub(crate) const MARK: &str = "[REDACTED]";
+
+/// A replaced secret can uncover another beside it. The cap keeps a text built for that linear.
+const MAX_PASSES: usize = 4;
 
 /// Plain literals, and no more than 64, so that the regex crate needs no automaton and searches with SIMD.
 static CLUE: Lazy<Regex> = Lazy::new(|| {
@@ -52,6 +55,19 @@ impl<'a> Redacted<'a> {
 /// values given to a name such as `password` or `API_KEY`. Hashes, UUIDs, placeholders and code such as
 /// `token = next()` are not. Redacting the result again changes nothing.
 pub fn redact(text: &str) -> Redacted<'_> {
+    let mut redacted = Redacted { text: Cow::Borrowed(text), count: 0 };
+    for _ in 0..MAX_PASSES {
+        let secrets = secrets(&redacted.text);
+        if secrets.is_empty() {
+            break;
+        }
+        redacted =
+            Redacted { text: mark(&redacted.text, &secrets).into(), count: redacted.count + secrets.len() };
+    }
+    redacted
+}
+
+fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
     let mut position = 0;
     while let Some(clue) = CLUE.find_at(text, position) {
@@ -61,18 +77,18 @@ pub fn redact(text: &str) -> Redacted<'_> {
             secrets.push(secret);
         }
     }
-    if secrets.is_empty() {
-        return Redacted { text: Cow::Borrowed(text), count: 0 };
-    }
-    let mut redacted = String::with_capacity(text.len());
+    secrets
+}
+
+fn mark(text: &str, secrets: &[Range<usize>]) -> String {
+    let mut marked = String::with_capacity(text.len());
     let mut copied = 0;
-    for secret in &secrets {
-        redacted.push_str(&text[copied..secret.start]);
-        redacted.push_str(MARK);
+    for secret in secrets {
+        marked.push_str(&text[copied..secret.start]);
+        marked.push_str(MARK);
         copied = secret.end;
     }
-    redacted.push_str(&text[copied..]);
-    Redacted { text: Cow::Owned(redacted), count: secrets.len() }
+    marked + &text[copied..]
 }
 
 /// The secret that `clue` gives away. It never starts before the clue does.

@@ -80,6 +80,24 @@ fn credentials_in_headers_and_urls() {
 }
 
 #[test]
+fn a_token_in_the_place_of_a_user() {
+    for token in [format!("ghp_{}", random(36)), "0f3a".repeat(10)] {
+        for password in ["", ":", ":x-oauth-basic"] {
+            assert_redacted("git clone https://§@example.com/a.git", &format!("{token}{password}"));
+        }
+        assert_redacted("postgres://service_account_prod_01:§@db/main", &token);
+    }
+}
+
+#[test]
+fn a_secret_between_a_clue_and_its_own_secret() {
+    let token = format!("ghp_{}", random(36));
+    for frame in ["curl -u §:§ https://example.com", "https://bot.§:§@example.com"] {
+        assert_redacted(frame, &token);
+    }
+}
+
+#[test]
 fn values_of_telling_names() {
     for frame in [
         "export DB_PASSWORD=§\nPORT=80",
