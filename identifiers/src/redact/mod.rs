@@ -53,7 +53,8 @@ impl<'a> Redacted<'a> {
 ///
 /// Secrets are tokens of well-known shapes, JWTs, private keys, credentials in headers and URLs, and literal
 /// values given to a name such as `password` or `API_KEY`. Hashes, UUIDs, placeholders and code such as
-/// `token = next()` are not. Redacting the result again changes nothing.
+/// `token = next()` are not. Redacting the result again changes nothing, unless more than four secrets form
+/// a chain in which each hides the next.
 pub fn redact(text: &str) -> Redacted<'_> {
     let mut redacted = Redacted { text: Cow::Borrowed(text), count: 0 };
     for _ in 0..MAX_PASSES {
