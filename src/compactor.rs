@@ -1,12 +1,13 @@
 use std::borrow::Cow;
 
 use crate::checkpoint::{Prompts, Sections};
+use crate::config::settings::Settings;
 use crate::forecast::{Correction, History};
 use crate::overflow::{Estimator, Forecast, Limits};
-use crate::settings::Settings;
+use crate::plan::trim;
 use crate::tools::Tools;
 use crate::transcript::View;
-use crate::{Config, Error, Job, JobOptions, forecast, trim};
+use crate::{Config, Error, Job, JobOptions, forecast};
 
 /// Decides when a conversation is due, and starts the jobs that compact it.
 ///

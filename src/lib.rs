@@ -42,56 +42,33 @@ mod compaction;
 mod compactor;
 mod config;
 mod error;
-mod job;
-mod options;
 pub mod recall;
 mod report;
-mod request;
-mod settings;
 
-// How large things are.
+// The stages, in the order in which data passes through them.
 mod forecast;
-mod meter;
-mod stub;
 
-// Before the model is asked: the cut and the budgets.
-mod budget;
-mod clear;
-mod cut;
-mod kept;
 mod plan;
-mod previous;
-mod recent;
 
-// Asking it.
-mod ladder;
-mod prompt;
-mod render;
+mod job;
 
-// Afterwards: what code adds, and the checkpoint.
 mod assemble;
-mod extract;
-mod facts;
-mod layout;
-mod notes;
-mod trim;
-mod words;
 
-// Used by both the request and the checkpoint.
+// Used by several stages.
 mod pattern;
-mod redactor;
+mod render;
 mod tools;
 
+pub use assemble::facts::RunningWork;
 pub use compaction::Compaction;
 pub use compactor::Compactor;
 pub use config::{Config, OnFailure, RecentTurns};
 pub use error::Error;
-pub use facts::RunningWork;
 pub use job::Job;
-pub use options::JobOptions;
+pub use job::request::{ModelChoice, Reply, Request};
 pub use overflow::{ErrorKind, Forecast, Limits, Mode, ModelError, Usage};
+pub use plan::options::JobOptions;
 pub use report::{Attempt, Method, Report};
-pub use request::{ModelChoice, Reply, Request};
 pub use tools::ToolRule;
 pub use transcript::{Binding, Edit, Message, Part, Role, UsageLog, View};
 

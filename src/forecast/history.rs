@@ -3,8 +3,8 @@
 use super::learnt::{Learnt, Scale};
 use super::{model, size};
 use crate::checkpoint::Checkpoint;
+use crate::forecast::stub;
 use crate::overflow::{Basis, Estimator, Tokenizer, Usage};
-use crate::stub;
 use crate::transcript::{Message, Role, View};
 
 /// How many messages are searched and learnt from, so that a forecast costs the same in any long history.

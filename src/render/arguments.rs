@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde_json::value::RawValue;
 
 use crate::bounding::{Claim, cut, share};
-use crate::redactor::Redactor;
+use crate::render::redactor::Redactor;
 use crate::tools::{Arguments, Text};
 
 /// A value of one line up to this size is a path, a name or a flag, and is worth nothing in part.

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use super::piece::{Label, Piece};
 use crate::bounding::{Claim, share};
-use crate::redactor::Redactor;
+use crate::render::redactor::Redactor;
 
 /// A piece that would get less than this for each unit of its weight says nothing, so some are left out instead.
 const LEAST_BYTES_PER_WEIGHT: usize = 80;

@@ -3,6 +3,7 @@
 mod arguments;
 mod fit;
 mod piece;
+pub(crate) mod redactor;
 mod split;
 #[cfg(test)]
 mod tests;
@@ -11,8 +12,8 @@ mod thrift;
 use std::ops::Range;
 
 use crate::checkpoint::{Block, Entry, quote};
-use crate::meter::Meter;
-use crate::redactor::Redactor;
+use crate::forecast::meter::Meter;
+use crate::render::redactor::Redactor;
 use crate::tools::{Step, Tools, steps};
 use crate::transcript::{Message, Part, Role};
 use fit::{Line, fit};

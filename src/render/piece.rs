@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::arguments;
 use crate::bounding::{clean, cut, excerpt};
-use crate::redactor::Redactor;
+use crate::render::redactor::Redactor;
 use crate::tools::Arguments;
 
 const MAX_NAME_CHARS: usize = 64;

@@ -1,0 +1,224 @@
+//! The ask-and-answer loop.
+
+pub(crate) mod ladder;
+pub(crate) mod prompt;
+pub(crate) mod request;
+
+use crate::assemble::Assembly;
+use crate::checkpoint::Summary;
+use crate::job::ladder::{Ladder, Sent};
+use crate::job::prompt::{Asked, Progress};
+use crate::overflow::{ErrorKind, ModelError};
+use crate::plan::Plan;
+use crate::plan::clear;
+use crate::render::redactor::Redactor;
+use crate::transcript::View;
+use crate::{Attempt, Compaction, Compactor, Error, JobOptions, Method, OnFailure, Reply, Request};
+
+/// One compaction in progress. It asks for model calls, and the host makes them.
+///
+/// Use [`run`](Self::run) or [`run_async`](Self::run_async), or drive it yourself: answer each
+/// [`request`](Self::request), then [`finish`](Self::finish). Finishing at once compacts with no model.
+/// Dropping a job changes nothing.
+#[must_use]
+pub struct Job<'v> {
+    pub(crate) compactor: &'v Compactor,
+    pub(crate) options: JobOptions,
+    pub(crate) plan: Plan<'v>,
+    pub(crate) redactor: Redactor,
+    pub(crate) ladder: Ladder,
+    pub(crate) progress: Progress,
+    asked: Option<Asked>,
+    attempts: Vec<Attempt>,
+    cleared: Option<Compaction>,
+}
+
+impl<'v> Job<'v> {
+    pub(crate) fn new(
+        compactor: &'v Compactor,
+        view: &'v View<'v>,
+        options: JobOptions,
+    ) -> Result<Self, Error> {
+        let config = &compactor.config;
+        let plan = Plan::new(compactor, view, &options)?;
+        let is_routine = options.fixed_cut.is_none() && options.refusal.is_none();
+        let cleared = (config.clear_first && is_routine).then(|| clear::attempt(compactor, &plan)).flatten();
+        let own_window = Some(plan.limits.window_tokens()).filter(|&tokens| tokens > 0);
+        let (window, max_prompt_tokens) = match config.model_window {
+            Some(window) => (window, window),
+            None => (own_window.unwrap_or(prompt::ASSUMED_WINDOW), plan.limits.ceiling()),
+        };
+        let redactor = Redactor::new(config.redact);
+        // A checkpoint taken over from another product may hold secrets.
+        let redacted = |summary: &Summary| {
+            let bodies = summary.bodies().iter().map(|body| redactor.apply(body).into_owned());
+            Summary::new(&compactor.sections, bodies.collect())
+        };
+        let progress = Progress {
+            summary: plan.previous_checkpoint().map(|previous| redacted(previous.summary())),
+            done: 0,
+            tries_history: config.reuse_cache
+                && options.refusal.is_none()
+                && !options.other_conversation_model
+                && !plan.has_running_call,
+            covers_kept: plan.covers_kept,
+        };
+        Ok(Self {
+            ladder: Ladder::new(
+                window,
+                max_prompt_tokens,
+                plan.summary_tokens(),
+                options.other_conversation_model,
+            ),
+            redactor,
+            asked: None,
+            attempts: Vec::new(),
+            compactor,
+            options,
+            plan,
+            progress,
+            cleared,
+        })
+    }
+
+    /// The call to make next, until it is answered; `None` when the job is ready to finish.
+    pub fn request(&mut self) -> Option<Request> {
+        let calls_left = (self.compactor.config.max_calls as usize).saturating_sub(self.attempts.len());
+        if self.asked.is_none() && self.cleared.is_none() && calls_left > 0 {
+            self.asked = prompt::next(self, calls_left);
+        }
+        self.asked.as_ref().map(|asked| asked.request.clone())
+    }
+
+    /// Takes the outcome of the last request. Without an open request it does nothing.
+    pub fn answer(&mut self, outcome: Result<Reply, ModelError>) {
+        let Some(asked) = self.asked.take() else { return };
+        let usage = outcome.as_ref().ok().and_then(|reply| reply.usage);
+        let error_kind = outcome.as_ref().err().map(ModelError::kind);
+        // A request that follows the history is a free try: its own faults cost no rung.
+        let on_ladder = !asked.request.follows_history;
+        self.progress.tries_history = false;
+        let failure = match outcome {
+            Err(error) => {
+                if on_ladder || !matches!(error.kind(), ErrorKind::Overflow | ErrorKind::Unknown) {
+                    self.ladder.failed(&error, asked.sent);
+                }
+                Some(self.redactor.apply(&error.to_string()).into_owned())
+            }
+            Ok(_)
+                if let Some(read) =
+                    usage.and_then(|usage| cut_by_server(usage.prompt_tokens(), asked.sent)) =>
+            {
+                self.ladder.too_long(Some(read), asked.sent);
+                Some(format!("the server read only {read} tokens of the request"))
+            }
+            Ok(reply) => match self.accept(&reply) {
+                Ok(summary) => {
+                    self.progress.summary = Some(summary);
+                    self.progress.done = asked.through;
+                    self.progress.covers_kept |= !on_ladder;
+                    self.ladder.accepted();
+                    None
+                }
+                Err(defects) => {
+                    if on_ladder {
+                        self.ladder.rejected(defects.clone());
+                    }
+                    Some(format!("the reply was rejected: {defects}"))
+                }
+            },
+        };
+        #[cfg(feature = "tracing")]
+        tracing::debug!(
+            model = ?asked.request.model,
+            prompt_tokens = asked.sent.prompt_tokens,
+            accepted = failure.is_none(),
+            ?error_kind,
+            "summary attempt"
+        );
+        self.attempts.push(Attempt { model: asked.request.model, usage, error_kind, failure });
+    }
+
+    /// Writes the checkpoint. What no model has summarised is summarised from the history itself.
+    ///
+    /// # Errors
+    /// [`Error::Cancelled`] after a cancelled call, and [`Error::Failed`] under [`OnFailure::Error`].
+    pub fn finish(mut self) -> Result<Compaction, Error> {
+        if let Some(compaction) = self.cleared.take() {
+            return Ok(compaction);
+        }
+        let attempts = std::mem::take(&mut self.attempts);
+        if attempts.iter().any(|attempt| attempt.error_kind == Some(ErrorKind::Cancelled)) {
+            return Err(Error::Cancelled);
+        }
+        let is_complete = self.progress.done >= self.plan.to_summarise().len();
+        if !is_complete && self.compactor.config.on_failure == OnFailure::Error {
+            return Err(Error::Failed { attempts });
+        }
+        let method = if is_complete && self.progress.done > 0 { Method::Model } else { Method::Extract };
+        let compaction = Assembly::new(&self, method).compaction(attempts)?;
+        #[cfg(feature = "tracing")]
+        tracing::info!(
+            method = ?compaction.report().method(),
+            round = compaction.report().round(),
+            tokens_before = compaction.report().tokens_before(),
+            tokens_after = compaction.report().tokens_after(),
+            "compacted"
+        );
+        Ok(compaction)
+    }
+
+    /// Runs the job to its end. `ask` makes one model call, after [`Request::delay`] and under a deadline
+    /// of its own.
+    ///
+    /// # Errors
+    /// As [`finish`](Self::finish).
+    pub fn run<R: Into<Reply>>(
+        mut self,
+        mut ask: impl FnMut(Request) -> Result<R, ModelError>,
+    ) -> Result<Compaction, Error> {
+        while let Some(request) = self.request() {
+            self.answer(ask(request).map(Into::into));
+        }
+        self.finish()
+    }
+
+    /// As [`run`](Self::run), on any runtime. The future is `Send` when those of `ask` are.
+    ///
+    /// # Errors
+    /// As [`finish`](Self::finish).
+    pub async fn run_async<R: Into<Reply>, F: Future<Output = Result<R, ModelError>>>(
+        mut self,
+        mut ask: impl FnMut(Request) -> F,
+    ) -> Result<Compaction, Error> {
+        while let Some(request) = self.request() {
+            let outcome = ask(request).await;
+            self.answer(outcome.map(Into::into));
+        }
+        self.finish()
+    }
+
+    fn accept(&self, reply: &Reply) -> Result<Summary, String> {
+        if let Some(defect) = reply.defect() {
+            return Err(defect);
+        }
+        self.compactor
+            .sections
+            .accept(&self.redactor.apply(&reply.text))
+            .map_err(|defects| defects.to_string())
+    }
+}
+
+impl std::fmt::Debug for Job<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Job").field("attempts", &self.attempts).finish_non_exhaustive()
+    }
+}
+
+/// Some servers cut an oversized prompt and answer as if nothing had happened. Tokenizers differ, and our
+/// figure is an upper one, so only a far smaller count shows it.
+fn cut_by_server(reported_tokens: u64, sent: Sent) -> Option<u64> {
+    const SMALLEST_WINDOW: u64 = 1_000;
+    (reported_tokens >= SMALLEST_WINDOW && reported_tokens < sent.prompt_tokens / 5 * 2)
+        .then_some(reported_tokens)
+}

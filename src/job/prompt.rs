@@ -1,0 +1,99 @@
+//! Builds a job's next request, inside the summariser's window.
+
+use crate::assemble::extract;
+use crate::checkpoint::{RequestParts, Summary};
+use crate::job::ladder::Sent;
+use crate::plan::budget;
+use crate::{Job, ModelChoice, Request, render};
+
+/// The summariser's window where the host states none.
+pub(crate) const ASSUMED_WINDOW: u64 = 128_000;
+/// What a chat template puts around the two messages.
+const FRAMING_TOKENS: u64 = 48;
+/// With less room than this, a summary would say nothing of the conversation.
+const MIN_CONVERSATION_TOKENS: u64 = 100;
+const MAX_WORDS: u64 = 1_500;
+
+/// How far the summary has come.
+pub(crate) struct Progress {
+    /// The previous round's prose, then that of each accepted reply.
+    pub(crate) summary: Option<Summary>,
+    /// How many of the messages to summarise it covers.
+    pub(crate) done: usize,
+    pub(crate) tries_history: bool,
+    /// Whether the finished summary covers the kept messages too.
+    pub(crate) covers_kept: bool,
+}
+
+/// A request that awaits its answer.
+pub(crate) struct Asked {
+    pub(crate) request: Request,
+    pub(crate) sent: Sent,
+    /// The progress that an accepted reply makes.
+    pub(crate) through: usize,
+}
+
+pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
+    let Job { compactor, plan, ladder, progress, redactor, .. } = job;
+    let (model, meter) = (ladder.rung?, &plan.meter);
+    let all = plan.to_summarise();
+    let messages = all.get(progress.done..).filter(|messages| !messages.is_empty())?;
+    let (room, output_tokens) = (ladder.prompt_tokens(), ladder.output_tokens());
+
+    let focus =
+        job.options.focus.as_deref().map(|focus| budget::shrink(&redactor.apply(focus), room / 8, meter));
+    // Words and code run to about two tokens a word, and a reply that is cut off is lost.
+    let max_words = (output_tokens * 2 / 5).clamp(1, MAX_WORDS);
+    let mut parts = RequestParts::default();
+    (parts.focus, parts.max_words) = (focus.as_deref(), max_words);
+    let system = compactor.prompts.system();
+    let asked = |prompt: String, tokens: u64, through: usize, follows_history: bool| Asked {
+        sent: Sent { prompt_tokens: tokens.saturating_add(FRAMING_TOKENS), output_tokens },
+        request: Request {
+            system: system.to_owned(),
+            prompt,
+            max_output_tokens: output_tokens,
+            model: if follows_history { ModelChoice::Conversation } else { model },
+            delay: ladder.delay,
+            follows_history,
+        },
+        through,
+    };
+
+    if progress.tries_history && calls_left > 1 {
+        let prompt = compactor.prompts.request(&compactor.sections, parts);
+        let tokens = plan.before.at_most().saturating_add(meter.text(&prompt));
+        let asked = asked(prompt, tokens, all.len(), true);
+        if asked.sent.prompt_tokens.saturating_add(output_tokens)
+            <= plan.limits.window_tokens().min(ladder.window)
+            && asked.sent.prompt_tokens <= plan.limits.with_max_output_tokens(output_tokens).ceiling()
+        {
+            return Some(asked);
+        }
+    }
+
+    let previous = progress
+        .summary
+        .as_ref()
+        .map(|summary| extract::shorten(summary, &compactor.sections, room / 3, meter));
+    parts.previous = previous.as_ref();
+    parts.defects = ladder.defects.as_deref();
+    parts.conversation = Some("");
+    let frame = meter.text(system) + meter.text(&compactor.prompts.request(&compactor.sections, parts));
+    // The seams between frame and transcript may cost a few tokens more than the pieces.
+    let tokens =
+        room.checked_sub(frame + FRAMING_TOKENS + 8).filter(|&tokens| tokens >= MIN_CONVERSATION_TOKENS)?;
+
+    // Half of the calls are left for retries.
+    let stretch = render::stretches(messages, meter, tokens, (calls_left / 2).max(1));
+    let end = stretch.first().map_or(messages.len(), |stretch| stretch.end).clamp(1, messages.len());
+    let (conversation, tokens) =
+        render::transcript(&messages[..end], &compactor.tools, redactor, meter, tokens);
+    parts.conversation = Some(&conversation);
+    Some(asked(
+        compactor.prompts.request(&compactor.sections, parts),
+        frame + tokens,
+        progress.done + end,
+        false,
+    ))
+}

@@ -1,0 +1,87 @@
+//! How much room a compaction has.
+
+use crate::forecast::meter::Meter;
+use crate::overflow::{ErrorKind, Forecast, Limits, ModelError};
+use crate::{Error, bounding};
+
+/// The smallest checkpoint: its first lines, the headings, and a few words under each.
+pub(crate) const MIN_CHECKPOINT_TOKENS: u64 = 400;
+
+/// The size of the checkpoint and the kept turns together.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Target {
+    pub(crate) tokens: u64,
+    /// What it may grow to for the sake of what must stay: all the room, unless the host set it.
+    pub(crate) most: u64,
+    pub(crate) room: u64,
+    /// The least that the checkpoint needs.
+    pub(crate) floor: u64,
+}
+
+impl Target {
+    /// `overhead` is what no compaction can shrink: the system prompt and the tools.
+    pub(crate) fn new(threshold: u64, overhead: u64, pinned: u64, asked: Option<u64>) -> Result<Self, Error> {
+        // A tenth is held back, so that a history just compacted is not due again.
+        let free = threshold.saturating_sub(overhead);
+        let room = free - free / 10;
+        let needed = overhead.saturating_add(MIN_CHECKPOINT_TOKENS + free / 10);
+        Error::unless_room("the system prompt and tools", needed, threshold)?;
+        let (most, floor) = (asked.unwrap_or(room).min(room), pinned.saturating_add(MIN_CHECKPOINT_TOKENS));
+        Error::unless_room("the pinned text and the checkpoint's frame", floor, most)?;
+        let tokens = asked.unwrap_or((free / 3).max(pinned.saturating_add(free / 6))).clamp(floor, most);
+        Ok(Self { tokens, most, room, floor })
+    }
+
+    /// What the recent turns may take.
+    pub(crate) fn recent_share(self) -> u64 {
+        (self.tokens / 2).min(self.tokens - self.floor)
+    }
+
+    /// Where more than that share must be kept, the target grows so that the checkpoint still has its own.
+    pub(crate) fn beside(self, kept_tokens: u64, most: u64) -> Result<u64, Error> {
+        Error::unless_room(
+            "the newest messages and a checkpoint",
+            kept_tokens.saturating_add(self.floor),
+            most,
+        )?;
+        Ok((kept_tokens + (self.tokens - self.recent_share())).clamp(self.tokens, most))
+    }
+}
+
+/// The limits to aim below after the provider refused the conversation.
+pub(crate) fn after_refusal(
+    limits: Limits,
+    forecast: &Forecast,
+    error: &ModelError,
+) -> Result<Limits, Error> {
+    let nearly_full = forecast.at_most() >= forecast.ceiling() / 10 * 9;
+    let overflowed = match error.kind() {
+        ErrorKind::Overflow | ErrorKind::OutputTooLarge | ErrorKind::PossibleOverflow => true,
+        ErrorKind::Unknown => nearly_full && error.status() == Some(400),
+        _ => false,
+    };
+    if !overflowed {
+        return Err(Error::NotAnOverflow);
+    }
+    Ok(limits.lowered_to(error.limit_tokens().unwrap_or(0)))
+}
+
+/// The head and tail of `text` that fit `tokens`.
+pub(crate) fn shrink(text: &str, tokens: u64, meter: &Meter) -> String {
+    fit(text.len(), tokens, meter, |max_bytes| bounding::cut(text, max_bytes).into_owned())
+}
+
+/// The output of `render` under about the largest byte budget, up to `max_bytes`, at which it fits `tokens`.
+pub(crate) fn fit(max_bytes: usize, tokens: u64, meter: &Meter, render: impl Fn(usize) -> String) -> String {
+    let mut max_bytes = max_bytes.min(usize::try_from(tokens.saturating_mul(6)).unwrap_or(usize::MAX));
+    while max_bytes > 0 {
+        let text = render(max_bytes);
+        let cost = meter.text(&text);
+        if cost <= tokens {
+            return text;
+        }
+        let scaled = text.len().min(max_bytes) as u128 * u128::from(tokens) * 97 / (u128::from(cost) * 100);
+        max_bytes = usize::try_from(scaled).unwrap_or(0);
+    }
+    String::new()
+}

@@ -1,0 +1,218 @@
+//! Everything that is decided before a model is asked: the cut, the budgets, and whether it can fit at all.
+
+pub(crate) mod budget;
+pub(crate) mod clear;
+pub(crate) mod cut;
+pub(crate) mod kept;
+pub(crate) mod options;
+pub(crate) mod previous;
+pub(crate) mod recent;
+pub(crate) mod trim;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::checkpoint::{Block, Checkpoint, Entry};
+use crate::forecast::meter::Meter;
+use crate::forecast::{Correction, History};
+use crate::overflow::{Forecast, Limits};
+use crate::plan::budget::{self, Target};
+use crate::plan::cut::Seams;
+use crate::plan::kept::Kept;
+use crate::plan::previous::{KEPT, Previous};
+use crate::plan::recent::{Recent, Turns};
+use crate::transcript::{Message, Role, View};
+use crate::{Compactor, Error, JobOptions, forecast};
+
+const MAX_SUMMARY_TOKENS: u64 = 8_000;
+
+/// Follows the checkpoint where the user speaks next, for providers that demand alternation.
+pub(crate) const ACKNOWLEDGEMENT: &str = "Understood.";
+
+pub(crate) struct Plan<'v> {
+    pub(crate) view: &'v View<'v>,
+    pub(crate) meter: Meter,
+    pub(crate) limits: Limits,
+    pub(crate) before: Forecast,
+    pub(crate) previous: Option<Previous>,
+    /// All that the new checkpoint stands for: the turns of the last one, then the removed messages.
+    pub(crate) removed: Cow<'v, [Message<'v>]>,
+    /// The part of `removed` that no summary covers yet, and that is not held as text.
+    pub(crate) unsummarised: Range<usize>,
+    /// The part of `removed` that is held as text.
+    pub(crate) held: Range<usize>,
+    pub(crate) first_kept: usize,
+    pub(crate) kept: Kept,
+    /// Whether the kept messages are summarised too.
+    pub(crate) covers_kept: bool,
+    pub(crate) has_running_call: bool,
+    pub(crate) target_tokens: u64,
+    pub(crate) checkpoint_tokens: u64,
+    pub(crate) held_tokens: u64,
+}
+
+impl<'v> Plan<'v> {
+    pub(crate) fn new(
+        compactor: &Compactor,
+        view: &'v View<'v>,
+        options: &JobOptions,
+    ) -> Result<Self, Error> {
+        let config = &compactor.config;
+        let history = History::new(&compactor.estimator, view);
+        let correction = Correction::learn(&history);
+        let before = forecast::forecast(&compactor.limits, &history, &correction);
+        let (limits, threshold) = aim(compactor, view, options, &before)?;
+        let meter = Meter::new(history, &correction).within(threshold);
+
+        let previous = Previous::find(view, &compactor.sections);
+        let first = previous.as_ref().map_or(view.start(), |previous| previous.index + 1);
+        let messages = &view.messages()[first..];
+        let seams = Seams::find(messages);
+        let pinned = pinned_tokens(previous.as_ref().map(|previous| &previous.checkpoint), messages, &meter);
+        let target = Target::new(threshold, meter.overhead(view), pinned, config.target_tokens)?;
+        let turns = Turns { history: view.messages(), first, seams: &seams, meter: &meter, target };
+        let Recent { cut, kept, kept_tokens, held_tokens, target_tokens } = match options.fixed_cut {
+            Some(index) => turns.fixed_cut(index, compactor)?,
+            None => turns.choose_cut(config)?,
+        };
+
+        // The last step is kept even when it is too large; as text it is then cut, so it is summarised too.
+        let held_size = total(&messages[cut.text..cut.kept], &meter);
+        let summarised_to = if held_size > held_tokens { cut.kept } else { cut.text };
+        let (removed, covered) =
+            removed(view, previous.as_ref(), first..first + cut.kept, &config.injected_prefixes);
+        let earlier = removed.len() - cut.kept;
+        let covers_kept = options.fixed_cut.is_some() && config.max_recent_tokens > 0;
+
+        let unchanged =
+            summarised_to == 0 && kept.shortened().next().is_none() && !(covers_kept && kept_tokens > 0);
+        let just_compacted = previous
+            .as_ref()
+            .is_some_and(|previous| previous.checkpoint.number(KEPT) == Some(messages.len() as u64));
+        let asked_for_less = config.keep_tokens.is_some() || options.fixed_cut.is_some();
+        let is_idle = unchanged && earlier == 0 || just_compacted && !asked_for_less;
+        let is_pressed = options.refusal.is_some() || before.is_due();
+        let is_empty = messages.is_empty() && previous.is_none();
+        if is_empty
+            || is_idle && !is_pressed && total(&view.messages()[view.start()..], &meter) <= target.tokens
+        {
+            return Err(Error::NothingToCompact);
+        }
+
+        let acknowledgement = meter.message(&Message::text(Role::Assistant, ACKNOWLEDGEMENT));
+        let unsummarised_to = earlier + summarised_to;
+        Ok(Self {
+            unsummarised: if covered == 0 { 0 } else { (earlier + covered).min(unsummarised_to) }
+                ..unsummarised_to,
+            held: earlier + cut.text..removed.len(),
+            held_tokens,
+            checkpoint_tokens: (target_tokens - kept_tokens).saturating_sub(acknowledgement),
+            first_kept: first + cut.kept,
+            has_running_call: seams.has_running_call(),
+            view,
+            meter,
+            limits,
+            before,
+            previous,
+            removed,
+            kept,
+            covers_kept,
+            target_tokens,
+        })
+    }
+
+    pub(crate) fn previous_checkpoint(&self) -> Option<&Checkpoint> {
+        self.previous.as_ref().map(|previous| &previous.checkpoint)
+    }
+
+    pub(crate) fn kept_messages(&self) -> &'v [Message<'v>] {
+        &self.view.messages()[self.first_kept..]
+    }
+
+    /// How many of the kept messages reach up to the last one that an edit shortens.
+    pub(crate) fn shortened_prefix(&self) -> usize {
+        self.kept.shortened().max().map_or(0, |last| last + 1 - self.first_kept)
+    }
+
+    /// False after a finished answer: the agent then waits for the user.
+    pub(crate) fn should_resume(&self) -> bool {
+        let last = self.view.messages().iter().rfind(|message| message.role() != Role::System);
+        self.has_running_call || last.is_none_or(|last| last.role() != Role::Assistant)
+    }
+
+    /// The messages that the summary must cover.
+    pub(crate) fn to_summarise(&self) -> Cow<'_, [Message<'v>]> {
+        let messages = &self.removed[self.unsummarised.clone()];
+        if self.covers_kept { [messages, self.kept_messages()].concat().into() } else { messages.into() }
+    }
+
+    /// The summary's share of the target.
+    pub(crate) fn summary_tokens(&self) -> u64 {
+        (self.target_tokens / 4).min(self.checkpoint_tokens / 2).min(MAX_SUMMARY_TOKENS)
+    }
+}
+
+/// The limits in force, and the size that the compacted request must stay below.
+fn aim(
+    compactor: &Compactor,
+    view: &View<'_>,
+    options: &JobOptions,
+    before: &Forecast,
+) -> Result<(Limits, u64), Error> {
+    let mut limits = forecast::limits_for(&compactor.limits, view);
+    let mut threshold = limits.threshold();
+    if let Some(error) = &options.refusal {
+        limits = budget::after_refusal(limits, before, error)?;
+        // Whatever the real limit is, the request that was refused is over it.
+        threshold = limits.threshold().min(before.at_most());
+    }
+    // With no limit at all, the history's own size is the only scale there is.
+    Ok((limits, if threshold == u64::MAX { before.at_most().max(200_000) } else { threshold }))
+}
+
+fn total(messages: &[Message<'_>], meter: &Meter) -> u64 {
+    messages.iter().map(|message| meter.message(message)).fold(0, u64::saturating_add)
+}
+
+fn pinned_tokens(previous: Option<&Checkpoint>, messages: &[Message<'_>], meter: &Meter) -> u64 {
+    let carried = previous.into_iter().flat_map(|previous| previous.entries(Block::Pinned)).cloned();
+    let new = messages.iter().filter(|message| message.is_pinned()).flat_map(Message::texts);
+    let entries = carried.chain(new.map(|text| Entry::new("", text)));
+    match entries.map(|entry| meter.text(&Block::Pinned.render_entry(&entry))).sum() {
+        0 => 0,
+        tokens => tokens + meter.text(&Block::Pinned.frame()),
+    }
+}
+
+/// The messages that the new checkpoint stands for, and how many of those in `range` are already summarised.
+fn removed<'v>(
+    view: &'v View<'v>,
+    previous: Option<&Previous>,
+    range: Range<usize>,
+    injected_prefixes: &[String],
+) -> (Cow<'v, [Message<'v>]>, usize) {
+    let messages = view.messages();
+    let mut removed = Cow::Borrowed(&messages[range.clone()]);
+    let mut covered = 0;
+    if let Some(previous) = previous {
+        covered = previous.covered(&messages[range.start..]);
+        let mut earlier = messages[view.start().min(previous.index)..previous.index].to_vec();
+        earlier.extend(previous.turns(view));
+        if !earlier.is_empty() {
+            earlier.extend_from_slice(&removed);
+            removed = earlier.into();
+        }
+    }
+    for index in 0..removed.len() {
+        let message = &removed[index];
+        let is_hosts =
+            |text: &str| injected_prefixes.iter().any(|prefix| text.trim_start().starts_with(prefix));
+        if message.role() == Role::User
+            && !message.is_pinned()
+            && message.texts().next().is_some_and(is_hosts)
+        {
+            removed.to_mut()[index] = Message::new(Role::Injected, message.parts().to_vec());
+        }
+    }
+    (removed, covered)
+}
