@@ -16,7 +16,7 @@ use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::forecast::meter::Meter;
 use crate::forecast::{Correction, History};
 use crate::overflow::{Forecast, Limits};
-use crate::plan::budget::{self, Target};
+use crate::plan::budget::Target;
 use crate::plan::cut::Seams;
 use crate::plan::kept::Kept;
 use crate::plan::previous::{KEPT, Previous};
