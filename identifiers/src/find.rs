@@ -8,7 +8,7 @@ use crate::found::{Found, Kind};
 use crate::pattern::{compile, starts_word};
 use crate::url;
 
-/// Each branch takes the whole run, so that `1.2.3.4.5` is judged, and refused, as one thing.
+/// Each branch matches as much as it can, so that `1.2.3.4.5` is refused whole and `1.2.3.4` is not found in it.
 static CANDIDATE: Lazy<Regex> = Lazy::new(|| {
     compile(
         r"(?x-u)
@@ -96,7 +96,7 @@ fn address<'a>(before: &str, word: &'a str) -> Option<&'a str> {
         let fits = suffix.get(1..).and_then(|number| number.parse::<u16>().ok()).is_some_and(|n| n <= most);
         return (!is_version).then_some(if fits { word } else { host });
     }
-    // A colon after the address is the sentence's.
+    // A single colon after the address is punctuation.
     let word = if word.ends_with("::") { word } else { word.trim_end_matches(':') };
     is_ipv6(word.split('/').next()?, false).then_some(word)
 }
@@ -104,6 +104,6 @@ fn address<'a>(before: &str, word: &'a str) -> Option<&'a str> {
 /// Slices (`[1::2]`) and scoped names (`Face::add`) parse as IPv6 too, so a bare address needs a full group.
 fn is_ipv6(host: &str, has_port: bool) -> bool {
     let host = host.split('%').next().unwrap_or(host);
-    let is_telling = host.contains(char::is_numeric) && host.split(':').any(|group| group.len() >= 4);
-    (has_port || is_telling || host == "::1") && host.parse::<Ipv6Addr>().is_ok()
+    let has_full_group = host.contains(char::is_numeric) && host.split(':').any(|group| group.len() >= 4);
+    (has_port || has_full_group || host == "::1") && host.parse::<Ipv6Addr>().is_ok()
 }

@@ -4,7 +4,7 @@
 //! [`dropped`] says which of them a summary lost, and [`redact`] replaces secrets with a visible mark.
 //!
 //! Everything is judged by its shape, in time linear in the text. Nothing is resolved, opened or fetched,
-//! so a secret with neither a known shape nor a telling name is not recognised.
+//! so a secret with neither a known shape nor a name such as `password` is not recognised.
 //!
 //! ```
 //! use smart_compaction_identifiers::{dropped, find, redact};

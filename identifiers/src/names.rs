@@ -7,7 +7,7 @@ use crate::find::find;
 use crate::found::{Found, Kind};
 use crate::pattern::{compile, past_escape};
 
-/// A Windows path, or a run of name characters with a joint in it. Plain words never match.
+/// A Windows path, or words joined by `_`, `.`, `/`, `-` or a change of case. Plain words never match.
 static WORD: Lazy<Regex> = Lazy::new(|| {
     let letter = r"\u{c0}-\u{1fff}\u{3040}-\u{d7ff}";
     // Other scripts count only inside a path's segment, since prose may run straight on from a name.
@@ -47,8 +47,9 @@ pub fn names(text: &str) -> impl Iterator<Item = Found<'_>> {
                 return words.next().or_else(|| identifiers.next());
             };
             let (outer, inner) = (word.range(), identifier.range());
-            let holds_it = word.kind() == Kind::Path && identifier.kind() != Kind::Url && outer != inner;
-            if outer.end <= inner.start || (holds_it && outer.start <= inner.start) {
+            let path_contains_it =
+                word.kind() == Kind::Path && identifier.kind() != Kind::Url && outer != inner;
+            if outer.end <= inner.start || (path_contains_it && outer.start <= inner.start) {
                 return words.next();
             }
             if outer.start < inner.start {
@@ -98,7 +99,7 @@ fn is_path(word: &str, before: &str, after: &str) -> bool {
     }
     let has_extension = file.rsplit_once('.').is_some_and(|(_, end)| end.starts_with(char::is_alphabetic));
     let is_rooted = word.starts_with(['.', '~', '@']) || word.contains('\\');
-    // One slash between two plain words is as likely `and/or`.
+    // Two plain words with one slash are more often prose, such as `and/or`, than a path.
     let is_plain_pair = !folder.contains('/') && !file.is_empty() && !word.contains(['_', '-']);
     has_extension || is_rooted || !is_plain_pair || FOLDERS.contains(&folder)
 }
@@ -117,13 +118,14 @@ fn is_code(name: &str) -> bool {
         return false;
     }
     let is_joined = core.iter().any(|b| b"_-".contains(b));
-    let has_hump = core.windows(2).any(|pair| !pair[0].is_ascii_uppercase() && pair[1].is_ascii_uppercase())
-        && core.iter().any(u8::is_ascii_lowercase);
+    let is_camel_case =
+        core.windows(2).any(|pair| !pair[0].is_ascii_uppercase() && pair[1].is_ascii_uppercase())
+            && core.iter().any(u8::is_ascii_lowercase);
     // `HTTPServer`, but not `URLs`.
     let follows_acronym = core.windows(4).any(|four| {
         four[..2].iter().all(u8::is_ascii_uppercase) && four[2..].iter().all(u8::is_ascii_lowercase)
     });
-    (is_joined || has_hump || follows_acronym) && !is_random(name)
+    (is_joined || is_camel_case || follows_acronym) && !is_random(name)
 }
 
 /// Generated ids and base64 change between lower case, upper case and digits far more often than words do.

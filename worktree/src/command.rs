@@ -30,7 +30,7 @@ impl Git {
         let text =
             |arguments: &[&str]| Some(String::from_utf8_lossy(&git.line(arguments).ok()?).into_owned());
         let resolve = |name: &str| text(&["rev-parse", "--quiet", "--verify", name]);
-        // The status comes last: where the deadline cut the calls before it short, it fails too.
+        // `git status` runs last, so a timeout that the optional calls ignored still gives an error.
         let status = Status {
             root: git.dir.clone(),
             branch: text(&["symbolic-ref", "--quiet", "--short", "HEAD"]),

@@ -91,7 +91,7 @@ pub(crate) fn is_secret(path: &Path) -> bool {
         || starts_with(&SECRET_DATA_STEMS) && ends_with(&name, &DATA_ENDINGS)
 }
 
-/// A hunk or a tail from the middle of a key has nothing to recognise it by, so the file is judged.
+/// Checks the whole file, because a diff of the middle of a key lacks the `BEGIN` line that redaction looks for.
 pub(crate) fn holds_private_key(text: &str) -> bool {
     text.match_indices("-----BEGIN ").any(|(start, _)| {
         let opening = &text[start..text.floor_char_boundary(start + 200)];

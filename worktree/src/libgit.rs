@@ -95,7 +95,7 @@ impl Libgit {
         let is_submodule =
             index.get_path(path, 0).is_some_and(|entry| entry.mode == u32::from(FileMode::Commit));
         if is_submodule && let Ok(submodule) = Repository::open(self.root()?.join(path)).map(Self) {
-            // Only ever going deeper ends the recursion, wherever a submodule's settings point.
+            // Enter only a submodule below this folder: its settings could point back up and loop for ever.
             if submodule
                 .root()?
                 .parent()

@@ -7,7 +7,7 @@ use smart_compaction_bounding::{Claim, cut, share};
 use crate::Error;
 use crate::reader::{DirtyFile, Status};
 
-/// A smaller excerpt of a long change says nothing.
+/// A change is left out rather than cut to less than this, which would be too short to read.
 const MIN_EXCERPT_BYTES: usize = 240;
 /// Room for a line that counts what was left out.
 const COUNT_BYTES: usize = 50;
@@ -22,7 +22,7 @@ pub(crate) enum Listed {
 /// The state of a worktree at one moment.
 pub struct Snapshot {
     status: Result<Status, Error>,
-    /// For the first of the dirty files.
+    /// One entry for each dirty file, in order, up to the limit on listed files.
     listed: Vec<Listed>,
     redactions: usize,
 }

@@ -11,7 +11,7 @@ use crate::reader::{DirtyFile, MAX_DIFFED_BYTES, Reader, Status};
 use crate::snapshot::Listed;
 use crate::{Error, Snapshot, hidden, preview};
 
-/// No budget has room for more names, or for more excerpts.
+/// How many files are named and how many are read. No practical budget has room for more.
 const MAX_LISTED: usize = 200;
 const MAX_SHOWN: usize = 60;
 const MAX_DIFF_BYTES: usize = 16_000;
