@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::{Block, Entry, Summary};
+use crate::{Block, Entry, Header, Summary};
 
 pub(crate) const VERSION: u64 = 1;
 pub(crate) const OPENING: &str = "<context-checkpoint v";
@@ -15,7 +15,7 @@ pub(crate) const LEAD_IN: &str =
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Checkpoint {
     round: u32,
-    numbers: BTreeMap<String, u64>,
+    header: Header,
     summary: Summary,
     blocks: BTreeMap<Block, (Vec<Entry>, u64)>,
 }
@@ -23,7 +23,7 @@ pub struct Checkpoint {
 impl Checkpoint {
     /// A checkpoint with no blocks. The first compaction of a conversation is round 1.
     pub fn new(round: u32, summary: Summary) -> Self {
-        Self { round, numbers: BTreeMap::new(), summary, blocks: BTreeMap::new() }
+        Self { round, header: Header::default(), summary, blocks: BTreeMap::new() }
     }
 
     /// Replaces a block. `omitted` counts the entries that a budget forced out. A block with no
@@ -36,12 +36,12 @@ impl Checkpoint {
         }
     }
 
-    /// Stores a number in the first line. A key is made of ASCII letters, digits and `_`; any other
+    /// Stores a host's own number in the first line. A key is made of ASCII letters, digits and `_`; any other
     /// key, and `round`, is ignored.
     pub fn set_number(&mut self, key: &str, value: u64) {
         let is_word = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
         if is_word && key != "round" {
-            self.numbers.insert(key.to_owned(), value);
+            self.header.numbers.insert(key.to_owned(), value);
         }
     }
 
@@ -65,19 +65,26 @@ impl Checkpoint {
         self.blocks.get(&block).map_or(0, |(_, omitted)| *omitted)
     }
 
-    /// A number from the first line.
+    /// The numbers in the first line.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// The numbers in the first line, to set them.
+    pub fn header_mut(&mut self) -> &mut Header {
+        &mut self.header
+    }
+
+    /// A number from the first line, by its key.
     pub fn number(&self, key: &str) -> Option<u64> {
-        self.numbers.get(key).copied()
+        self.header.numbers.get(key).copied()
     }
 }
 
 impl fmt::Display for Checkpoint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{OPENING}{VERSION} round={}", self.round)?;
-        for (key, value) in &self.numbers {
-            write!(out, " {key}={value}")?;
-        }
-        writeln!(out, ">\n{LEAD_IN}\n\n{}", self.summary)?;
+        writeln!(out, "{OPENING}{VERSION} round={}{}>", self.round, self.header)?;
+        writeln!(out, "{LEAD_IN}\n\n{}", self.summary)?;
         for (block, (entries, omitted)) in &self.blocks {
             out.write_str(&block.render(entries, *omitted))?;
         }

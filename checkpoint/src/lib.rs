@@ -21,6 +21,7 @@
 mod accept;
 mod block;
 mod checkpoint;
+mod header;
 mod markdown;
 mod pattern;
 mod prompts;
@@ -34,6 +35,7 @@ mod wrapper;
 pub use accept::Rejection;
 pub use block::{Block, Entry};
 pub use checkpoint::Checkpoint;
+pub use header::{Header, Number};
 pub use prompts::{Prompts, RequestParts};
 pub use quote::quote;
 pub use read::ReadError;

@@ -41,16 +41,19 @@ impl Default for Prompts {
 
 impl Prompts {
     /// Replaces the system prompt.
+    #[must_use]
     pub fn with_system(self, system: impl Into<String>) -> Self {
         Self { system: system.into(), ..self }
     }
 
     /// Replaces the instructions of the first round. The headings are listed after them.
+    #[must_use]
     pub fn with_first(self, first: impl Into<String>) -> Self {
         Self { first: first.into(), ..self }
     }
 
     /// Replaces the instructions for merging with a previous summary. The headings are listed after them.
+    #[must_use]
     pub fn with_merge(self, merge: impl Into<String>) -> Self {
         Self { merge: merge.into(), ..self }
     }

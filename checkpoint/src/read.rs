@@ -8,7 +8,7 @@ use crate::checkpoint::{CLOSING, OPENING, VERSION};
 use crate::pattern::pattern;
 use crate::quote::unquote_body;
 use crate::wrapper::{self, Wrapper};
-use crate::{Block, Checkpoint, Entry, Summary, takeover};
+use crate::{Block, Checkpoint, Entry, Header, Number, Summary, takeover};
 
 static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"\n\n## [0-9]+\. .*\n"));
 
@@ -58,7 +58,7 @@ impl Checkpoint {
             false => takeover::read(inner, wrapper).ok_or(ReadError::NotACheckpoint)?,
         };
         let mut recent = wrapper::recent_entries(recent);
-        if checkpoint.number("covered") != Some(1) {
+        if checkpoint.header().get(Number::Covered) != Some(1) {
             recent.splice(..0, checkpoint.entries(Block::Recent).to_vec());
             checkpoint.set_block(Block::Recent, recent, checkpoint.omitted(Block::Recent));
         } else if !is_ours {
@@ -74,11 +74,22 @@ impl Checkpoint {
     }
 
     /// One number from a checkpoint's first line, `round` included, without reading the rest.
-    #[doc(hidden)]
     pub fn peek_number(text: &str, key: &str) -> Option<u64> {
-        let (_, fields) = header(wrapper::open(text).1).filter(|(version, _)| *version == VERSION)?;
-        numbers(fields).flatten().find(|(name, _)| *name == key).map(|(_, value)| value)
+        peek(text).find(|(name, _)| *name == key).map(|(_, value)| value)
     }
+}
+
+impl Header {
+    /// Reads only the first line of a checkpoint, bare or in a host's wrapper. Any other text has no numbers.
+    pub fn peek(text: &str) -> Self {
+        let numbers = peek(text).filter(|(key, _)| *key != "round");
+        Self { numbers: numbers.map(|(key, value)| (key.to_owned(), value)).collect() }
+    }
+}
+
+fn peek(text: &str) -> impl Iterator<Item = (&str, u64)> {
+    let line = header(wrapper::open(text).1).filter(|(version, _)| *version == VERSION);
+    line.into_iter().flat_map(|(_, fields)| numbers(fields).flatten())
 }
 
 /// The first line tells whether the line ends were converted. If not, a `\r` is content.

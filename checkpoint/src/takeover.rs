@@ -6,7 +6,7 @@ use regex::Regex;
 use crate::block::IDENTIFIERS_HEADING;
 use crate::pattern::pattern;
 use crate::wrapper::Wrapper;
-use crate::{Block, Checkpoint, Entry, Sections, Summary};
+use crate::{Block, Checkpoint, Entry, Number, Sections, Summary};
 
 // Outside a wrapper the text must have the whole shape, since a user's own plan may have some of it.
 static PLUGIN: Lazy<Regex> = Lazy::new(|| {
@@ -54,7 +54,7 @@ pub(crate) fn read(text: &str, wrapper: Wrapper) -> Option<Checkpoint> {
             "active-background-processes" => (Block::Running, 0),
             "running-subagents" => (Block::Running, 1),
             "recent-context-summarized" => {
-                checkpoint.set_number("covered", 1);
+                checkpoint.header_mut().set(Number::Covered, 1);
                 continue;
             }
             // The rest is git state, which is captured anew.
