@@ -4,8 +4,8 @@
 //! which yields [`Edit`]s by index or is projected onto the view. A [`UsageLog`] keeps the provider's token counts
 //! and knows when they have gone stale.
 //!
-//! The `providers` feature adds a module for each JSON format (`openai_chat`, `anthropic`, `openai_responses` and
-//! `gemini`) with `view`, `apply`, `project`, `check` and `record`. The `logs` feature reads agents' session files.
+//! The `providers` feature adds `Provider`, which views, edits and checks a request in a provider's JSON format, and
+//! the same as a module of functions for each format. The `logs` feature reads agents' session files.
 //!
 //! The crate never reads a file, calls a model or decides what to remove.
 //!
@@ -46,6 +46,6 @@ pub use logs::{Format, Log, Round};
 pub use message::{Binding, Message, Part, Role};
 pub use patch::Patch;
 #[cfg(feature = "providers")]
-pub use providers::{anthropic, gemini, openai_chat, openai_responses};
+pub use providers::{Provider, modules::*};
 pub use usage_log::UsageLog;
 pub use view::View;

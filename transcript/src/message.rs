@@ -150,21 +150,25 @@ impl<'a> Message<'a> {
     }
 
     /// Adds what the provider reported for the request that this reply answered.
+    #[must_use]
     pub fn with_usage(self, usage: Usage) -> Self {
         Self { usage: Some(usage), ..self }
     }
 
     /// Names the model that wrote this reply.
+    #[must_use]
     pub fn with_model(self, model: impl Into<Cow<'a, str>>) -> Self {
         Self { model: Some(model.into()), ..self }
     }
 
     /// Marks a reply that was cancelled or failed before its end.
+    #[must_use]
     pub fn aborted(self) -> Self {
         Self { aborted: true, ..self }
     }
 
     /// Marks the text to be carried whole through every checkpoint.
+    #[must_use]
     pub fn pinned(self) -> Self {
         Self { pinned: true, ..self }
     }

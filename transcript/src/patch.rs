@@ -126,7 +126,6 @@ impl Patch {
     }
 
     /// The text of the first message that the patch inserts.
-    #[doc(hidden)]
     pub fn inserted_text(&self) -> Option<&str> {
         self.inserted.first().map(|(_, text)| text.as_str())
     }

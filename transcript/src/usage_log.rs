@@ -39,6 +39,7 @@ impl View<'_> {
     /// Puts each report that still describes this history on the reply that it came with.
     ///
     /// Where a reply is several messages in a row, as in OpenAI Responses, the report goes on the last of them.
+    #[must_use]
     pub fn with_usage(mut self, log: &UsageLog) -> Self {
         let mut reports: Vec<&Report> =
             log.reports.iter().filter(|report| report.sent < self.messages.len()).collect();

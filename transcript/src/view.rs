@@ -22,21 +22,25 @@ impl<'a> View<'a> {
     }
 
     /// Adds a system prompt that is sent outside the message list.
+    #[must_use]
     pub fn with_system(self, system: impl Into<Cow<'a, str>>) -> Self {
         Self { system: system.into(), ..self }
     }
 
     /// Adds the tool definitions, as JSON text.
+    #[must_use]
     pub fn with_tools(self, tools: impl Into<Cow<'a, str>>) -> Self {
         Self { tools: tools.into(), ..self }
     }
 
     /// Names the model that the request goes to.
+    #[must_use]
     pub fn with_model(self, model: impl Into<Cow<'a, str>>) -> Self {
         Self { model: Some(model.into()), ..self }
     }
 
     /// Adds the output limit that the request asks for.
+    #[must_use]
     pub fn with_max_output_tokens(self, tokens: u64) -> Self {
         Self { max_output_tokens: Some(tokens), ..self }
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::{Error, Patch, View, anthropic, gemini, openai_chat, openai_responses};
+use crate::{Error, Patch, Provider, View};
 
 /// The format of a [`Log`](crate::Log).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,22 +47,22 @@ impl Format {
         }
     }
 
-    pub(super) fn view(self, body: &Value) -> Result<View<'_>, Error> {
+    /// An agent's log is written out as Chat Completions.
+    fn provider(self) -> Provider {
         match self {
-            Self::OpenAiResponses => openai_responses::view(body),
-            Self::Anthropic => anthropic::view(body),
-            Self::Gemini => gemini::view(body),
-            _ => openai_chat::view(body),
+            Self::OpenAiResponses => Provider::OpenAiResponses,
+            Self::Anthropic => Provider::Anthropic,
+            Self::Gemini => Provider::Gemini,
+            _ => Provider::OpenAiChat,
         }
     }
 
+    pub(super) fn view(self, body: &Value) -> Result<View<'_>, Error> {
+        self.provider().view(body)
+    }
+
     pub(super) fn apply(self, body: &mut Value, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
-        match self {
-            Self::OpenAiResponses => openai_responses::apply(body, patch),
-            Self::Anthropic => anthropic::apply(body, patch),
-            Self::Gemini => gemini::apply(body, patch),
-            _ => openai_chat::apply(body, patch),
-        }
+        self.provider().apply(body, patch)
     }
 }
 

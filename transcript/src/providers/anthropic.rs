@@ -4,55 +4,26 @@ use serde_json::Value;
 use smart_compaction_overflow::Usage;
 
 use super::blocks;
-use super::list::{self, Format, Parts, Problem, first};
+use super::dialect::{Dialect, text_message};
+use super::fields::{self, Problem, first};
+use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
-use crate::{Error, Message, Part, Patch, Role, UsageLog, View};
+use crate::{Error, Message, Part, Role, View};
 
-const FORMAT: Format = Format { keys: &["messages"], read, write: list::text_message };
+pub(super) const DIALECT: Dialect = Dialect {
+    keys: &["messages"],
+    takes_text: false,
+    read,
+    write: text_message,
+    settings,
+    check,
+    usage: Usage::anthropic,
+};
 
-/// A view of `body`, with one message for each of its own.
-///
-/// # Errors
-/// [`Error::NoMessages`] without a list, and [`Error::Malformed`] for a message of another shape.
-pub fn view(body: &Value) -> Result<View<'_>, Error> {
-    Ok(View {
-        system: blocks::text(first(body, &["system", "system_prompt"])),
-        tools: list::definitions(&body["tools"]).into(),
-        max_output_tokens: list::tokens(&body["max_tokens"]),
-        ..FORMAT.view(body)?
-    })
-}
-
-/// Applies a compaction to `body` and returns the messages that it removed, for the host to archive.
-///
-/// Every other message and field stays as it is, unless an edit names it.
-///
-/// # Errors
-/// As [`view`] and [`Patch::edits`]. On an error `body` is unchanged.
-pub fn apply(body: &mut Value, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
-    FORMAT.apply(body, patch.as_ref())
-}
-
-/// The body to send under a stored compaction, for a host that keeps its full history in `body`.
-///
-/// # Errors
-/// As [`view`] and [`Patch::projected_edits`].
-pub fn project(body: &Value, patch: &impl AsRef<Patch>) -> Result<Value, Error> {
-    FORMAT.project(body, patch.as_ref())
-}
-
-/// Adds the usage in `reply` to `log`. `sent` is the body as it was sent, before the reply is added to it.
-///
-/// A reply without usage adds nothing.
-///
-/// # Errors
-/// As [`view`].
-pub fn record(log: &mut UsageLog, sent: &Value, reply: &Value) -> Result<(), Error> {
-    let sent = view(sent)?;
-    if let Some(usage) = Usage::anthropic(reply) {
-        log.record(&sent, usage);
-    }
-    Ok(())
+fn settings<'a>(body: &'a Value, view: &mut View<'a>) {
+    view.system = blocks::text(first(body, &["system", "system_prompt"]));
+    view.tools = fields::definitions(&body["tools"]).into();
+    view.max_output_tokens = fields::tokens(&body["max_tokens"]);
 }
 
 /// Checks the order rules of the Messages API, for which neighbours of one role are one turn.
@@ -60,13 +31,8 @@ pub fn record(log: &mut UsageLog, sent: &Value, reply: &Value) -> Result<(), Err
 /// The history starts with a user turn or a native compaction block. Each call is answered in the next turn, where
 /// results come first. No message or text is empty. With manual thinking on, a tool turn in progress starts with its
 /// thinking. Whether a signature still matches its prefix is known only to the provider.
-///
-/// # Errors
-/// As [`view`]; [`Error::Invalid`] for a broken rule; [`Error::Running`] if only the last results are missing.
-pub fn check(body: &Value) -> Result<(), Error> {
-    let view = view(body)?;
+fn check(body: &Value, _: &[Value], view: &View<'_>) -> Result<(), Error> {
     let messages = view.messages();
-    rules::not_empty(messages)?;
     if let Some(opening) = messages.get(view.start()).filter(|message| message.role == Role::Assistant)
         && !opening.parts.contains(&Part::opaque("compaction"))
     {
@@ -113,11 +79,11 @@ fn turn_starts_with_thinking(messages: &[Message<'_>]) -> Result<(), Error> {
 }
 
 fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> Result<Message<'a>, Problem> {
-    let role = match list::string(item, "role")? {
+    let role = match fields::string(item, "role")? {
         "user" => Role::User,
         "assistant" => Role::Assistant,
         "system" => Role::System,
-        other => return Err(list::unknown_role(other)),
+        other => return Err(fields::unknown_role(other)),
     };
     blocks::content(item, parts)?;
     let mut message = parts.message(role);
@@ -130,7 +96,7 @@ fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> 
 
 /// Unlike Anthropic's own, Cline's input count includes the cache.
 fn cline_usage(metrics: &Value) -> Option<Usage> {
-    let prompt = list::tokens(&metrics["inputTokens"])?;
-    let count = |key: &str| list::tokens(&metrics[key]).unwrap_or(0);
+    let prompt = fields::tokens(&metrics["inputTokens"])?;
+    let count = |key: &str| fields::tokens(&metrics[key]).unwrap_or(0);
     Some(Usage::new(prompt, count("outputTokens")).with_cached(count("cacheReadTokens")))
 }

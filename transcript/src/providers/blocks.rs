@@ -4,8 +4,9 @@ use std::borrow::Cow;
 
 use serde_json::Value;
 
-use super::list::{Parts, Problem, string};
+use super::fields::{Problem, string};
 use super::media;
+use super::parts::Parts;
 use crate::{Binding, Part};
 
 /// Reads `item["content"]`: nothing, a string or a list of blocks.

@@ -8,82 +8,48 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde_json::{Value, json};
 use smart_compaction_overflow::Usage;
 
-use super::list::{self, Format, Parts, Problem, first, string};
+use super::dialect::Dialect;
+use super::fields::{self, Problem, first, string};
+use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
 use super::{blocks, media};
-use crate::{Binding, Error, Message, Part, Patch, Role, UsageLog, View};
+use crate::{Binding, Error, Message, Part, Role, View};
 
-const FORMAT: Format = Format { keys: &["contents", "history"], read, write };
+pub(super) const DIALECT: Dialect = Dialect {
+    keys: &["contents", "history"],
+    takes_text: false,
+    read,
+    write,
+    settings,
+    check,
+    usage: Usage::gemini,
+};
 const CALL: [&str; 2] = ["functionCall", "function_call"];
 const RESPONSE: [&str; 2] = ["functionResponse", "function_response"];
 
-/// A view of `body`, with one message for each of its contents.
-///
-/// # Errors
-/// [`Error::NoMessages`] without a list, and [`Error::Malformed`] for a message of another shape.
-pub fn view(body: &Value) -> Result<View<'_>, Error> {
+fn settings<'a>(body: &'a Value, view: &mut View<'a>) {
     // The REST API has these settings in the body, and the SDKs under `config`.
     let setting = |keys| {
         Some(first(body, keys)).filter(|found| !found.is_null()).unwrap_or(first(&body["config"], keys))
     };
     let system = setting(&["systemInstruction", "system_instruction"]);
     let generation = first(body, &["generationConfig", "generation_config", "config"]);
-    Ok(View {
-        system: blocks::text(system.get("parts").unwrap_or(system)),
-        tools: list::definitions(setting(&["tools"])).into(),
-        max_output_tokens: list::tokens(first(generation, &["maxOutputTokens", "max_output_tokens"])),
-        ..FORMAT.view(body)?
-    })
-}
-
-/// Applies a compaction to `body` and returns the messages that it removed, for the host to archive.
-///
-/// Every other message and field stays as it is, unless an edit names it.
-///
-/// # Errors
-/// As [`view`] and [`Patch::edits`]. On an error `body` is unchanged.
-pub fn apply(body: &mut Value, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
-    FORMAT.apply(body, patch.as_ref())
-}
-
-/// The body to send under a stored compaction, for a host that keeps its full history in `body`.
-///
-/// # Errors
-/// As [`view`] and [`Patch::projected_edits`].
-pub fn project(body: &Value, patch: &impl AsRef<Patch>) -> Result<Value, Error> {
-    FORMAT.project(body, patch.as_ref())
-}
-
-/// Adds the usage in `reply` to `log`. `sent` is the body as it was sent, before the reply is added to it.
-///
-/// A reply without usage adds nothing.
-///
-/// # Errors
-/// As [`view`].
-pub fn record(log: &mut UsageLog, sent: &Value, reply: &Value) -> Result<(), Error> {
-    let sent = view(sent)?;
-    if let Some(usage) = Usage::gemini(reply) {
-        log.record(&sent, usage);
-    }
-    Ok(())
+    view.system = blocks::text(system.get("parts").unwrap_or(system));
+    view.tools = fields::definitions(setting(&["tools"])).into();
+    view.max_output_tokens = fields::tokens(first(generation, &["maxOutputTokens", "max_output_tokens"]));
 }
 
 /// Checks Gemini's order rules: no content is empty, a call follows a user turn or a response, and the next content
 /// has as many responses as there were calls.
 ///
 /// Where `model` names Gemini 3 or later, the first call of each step since the user last spoke has its signature.
-///
-/// # Errors
-/// As [`view`]; [`Error::Invalid`] for a broken rule; [`Error::Running`] if only the last results are missing.
-pub fn check(body: &Value) -> Result<(), Error> {
-    let view = view(body)?;
+fn check(_: &Value, items: &[Value], view: &View<'_>) -> Result<(), Error> {
     let messages = view.messages();
-    rules::not_empty(messages)?;
     let version = view.model().and_then(|model| model.split_once("gemini-")?.1.split(['.', '-']).next());
     let is_signed = version.and_then(|major| major.parse::<u32>().ok()).is_some_and(|major| major >= 3);
     let turn = messages.iter().rposition(|message| matches!(message.role, Role::User | Role::Injected));
     let mut pending = Pending::default();
-    for (index, (message, item)) in messages.iter().zip(FORMAT.items(body)?).enumerate() {
+    for (index, (message, item)) in messages.iter().zip(items).enumerate() {
         if message.parts.is_empty() {
             return invalid(index, "`parts` is empty");
         }
@@ -112,15 +78,6 @@ pub fn check(body: &Value) -> Result<(), Error> {
     pending.none_running()
 }
 
-/// The response that has `text` in the place of `old`.
-pub(super) fn response(old: &Value, text: String) -> Value {
-    if is_error(old) { json!({"error": text}) } else { json!({"output": text}) }
-}
-
-fn is_error(response: &Value) -> bool {
-    !matches!(response["error"], Value::Null | Value::Bool(false))
-}
-
 fn write(role: Role, text: String) -> Value {
     json!({"role": if role == Role::Assistant { "model" } else { "user" }, "parts": [{"text": text}]})
 }
@@ -134,7 +91,7 @@ fn read<'a>(
         "user" | "function" | "tool" => Role::User,
         "model" => Role::Assistant,
         "system" => Role::System,
-        other => return Err(list::unknown_role(other)),
+        other => return Err(fields::unknown_role(other)),
     };
     let mut calls = Calls::of(before);
     for (index, part) in
@@ -166,7 +123,7 @@ fn read_part<'a>(
             response.as_object().filter(|fields| fields.len() == 1).and_then(|fields| fields.values().next());
         let text = only_field.and_then(Value::as_str).map_or_else(|| blocks::arguments(response), Cow::from);
         parts.push(
-            Part::tool_result(id, text, is_error(response)),
+            Part::tool_result(id, text, fields::has_error(response)),
             format_args!("/parts/{index}/{key}/response"),
         );
         for (inner, attached) in result["parts"].as_array().into_iter().flatten().enumerate() {

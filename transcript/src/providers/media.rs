@@ -6,7 +6,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use serde_json::Value;
 
-use super::list::first;
+use super::fields::first;
 use crate::Part;
 
 /// Base64 characters to decode, tried in turn. Only a JPEG needs the longer ones, to get past its metadata.

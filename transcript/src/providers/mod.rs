@@ -1,11 +1,18 @@
-//! The providers' JSON formats. Each module reads one message; lists, edits and order rules are shared.
+//! The providers' JSON formats. Each format's file reads one message; lists, edits and order rules are shared.
 
-pub mod anthropic;
+mod anthropic;
 mod blocks;
-pub mod gemini;
-mod list;
+mod chat;
+mod chat_writer;
+mod dialect;
+mod fields;
+mod gemini;
 pub(crate) mod media;
-pub mod openai_chat;
-pub mod openai_responses;
+pub(crate) mod modules;
+mod parts;
+mod provider;
+mod responses;
 mod rewrite;
 mod rules;
+
+pub use provider::Provider;

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{gemini, media};
+use super::{fields, media};
 use crate::Part;
 
 /// What a pointer leads to.
@@ -34,7 +34,9 @@ pub(super) fn set_text(item: &mut Value, pointer: &str, target: Target, text: St
     };
     let Some(value) = value else { return };
     match target {
-        Target::Payload if key == "response" => *value = gemini::response(value, text),
+        Target::Payload if key == "response" => {
+            *value = if fields::has_error(value) { json!({"error": text}) } else { json!({"output": text}) };
+        }
         Target::Payload => set_payload(value, text),
         _ if value.is_string() => *value = text.into(),
         Target::Arguments if key == "arguments" && value.is_null() => *value = text.into(),

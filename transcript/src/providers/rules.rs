@@ -8,10 +8,6 @@ pub(super) fn invalid<T>(message: usize, problem: impl Into<String>) -> Result<T
     Err(Error::Invalid { message, problem: problem.into() })
 }
 
-pub(super) fn not_empty(messages: &[Message<'_>]) -> Result<(), Error> {
-    if messages.is_empty() { invalid(0, "there is no message to send") } else { Ok(()) }
-}
-
 pub(super) fn has_call(message: &Message<'_>) -> bool {
     message.parts.iter().any(|part| matches!(part, Part::ToolCall { .. }))
 }

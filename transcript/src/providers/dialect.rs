@@ -1,66 +1,48 @@
 //! A list of messages in a request body: finding it, viewing it and applying a patch to it.
 
-use std::fmt;
-
 use serde_json::{Value, json};
+use smart_compaction_overflow::Usage;
 
+use super::fields::Problem;
+use super::parts::Parts;
 use super::rewrite;
-use crate::{Edit, Error, Message, Part, Patch, Role, View, injected};
-
-/// What is wrong with a message, without its index.
-pub(super) type Problem = String;
+use crate::{Edit, Error, Message, Patch, Role, View};
 
 /// How one provider writes its messages.
-pub(super) struct Format {
+pub(super) struct Dialect {
     /// Where a body may hold the list; the first is the provider's own key.
     pub(super) keys: &'static [&'static str],
+    /// Whether a string may stand in the place of the list, as one user message.
+    pub(super) takes_text: bool,
     /// Reads an item, given the message before it.
     pub(super) read:
         for<'a> fn(&'a Value, Option<&Message<'a>>, &mut Parts<'a>) -> Result<Message<'a>, Problem>,
     /// Writes a message of plain text.
     pub(super) write: fn(Role, String) -> Value,
+    /// Adds what a body holds beside its list: the system prompt, the tools and the output limit.
+    pub(super) settings: for<'a> fn(&'a Value, &mut View<'a>),
+    /// Checks the order rules, given the body, its items and its view.
+    pub(super) check: fn(&Value, &[Value], &View<'_>) -> Result<(), Error>,
+    pub(super) usage: fn(&Value) -> Option<Usage>,
 }
 
-/// Collects a message's parts. To edit one, it also collects the JSON pointer of each.
-#[derive(Default)]
-pub(super) struct Parts<'a> {
-    parts: Vec<Part<'a>>,
-    pointers: Option<Vec<String>>,
-}
-
-impl<'a> Parts<'a> {
-    pub(super) fn push(&mut self, part: Part<'a>, pointer: fmt::Arguments<'_>) {
-        self.parts.push(part);
-        if let Some(pointers) = &mut self.pointers {
-            pointers.push(pointer.to_string());
-        }
-    }
-
-    /// The message of the parts so far. Under the user role, what they hold tells who is speaking.
-    pub(super) fn message(&mut self, role: Role) -> Message<'a> {
-        let mut message = Message::new(role, std::mem::take(&mut self.parts));
-        if role == Role::User {
-            let has_result = message.parts.iter().any(|part| matches!(part, Part::ToolResult { .. }));
-            let only_text = message.parts.iter().all(|part| matches!(part, Part::Text { .. }));
-            if has_result && message.texts().next().is_none() {
-                message.role = Role::Tool;
-            } else if only_text && message.texts().all(|text| injected::typed(text).is_empty()) {
-                message.role = Role::Injected;
-            }
-        }
-        message
-    }
-}
-
-impl Format {
+impl Dialect {
     pub(super) fn items<'a>(&self, body: &'a Value) -> Result<&'a [Value], Error> {
         let list = self.key(body).map_or(body, |key| &body[key]);
         list.as_array().map(Vec::as_slice).ok_or_else(|| self.no_messages())
     }
 
-    /// The messages and the model; the caller adds what its format keeps beside them.
     pub(super) fn view<'a>(&self, body: &'a Value) -> Result<View<'a>, Error> {
-        let items = self.items(body)?;
+        let mut view = match self.lone_text(body) {
+            Some(text) => View::new([Message::text(Role::User, text)]),
+            None => View::new(self.messages(self.items(body)?)?),
+        };
+        view.model = body["model"].as_str().map(Into::into);
+        (self.settings)(body, &mut view);
+        Ok(view)
+    }
+
+    fn messages<'a>(&self, items: &'a [Value]) -> Result<Vec<Message<'a>>, Error> {
         let mut messages = Vec::with_capacity(items.len());
         for (index, item) in items.iter().enumerate() {
             let message = if item.is_object() {
@@ -70,7 +52,7 @@ impl Format {
             };
             messages.push(message.map_err(|problem| Error::Malformed { message: index, problem })?);
         }
-        Ok(View { messages, model: body["model"].as_str().map(Into::into), ..View::default() })
+        Ok(messages)
     }
 
     pub(super) fn apply(&self, body: &mut Value, patch: &Patch) -> Result<Vec<Value>, Error> {
@@ -87,6 +69,9 @@ impl Format {
 
     /// `edits` come from a patch that was checked against this body, so their indices are in range.
     fn edit(&self, body: &mut Value, edits: Vec<Edit>) -> Result<Vec<Value>, Error> {
+        if let Some(text) = self.lone_text(body) {
+            body[self.own_key()] = vec![(self.write)(Role::User, text.to_owned())].into();
+        }
         let list = match self.key(body) {
             Some(key) => &mut body[key],
             None => body,
@@ -123,7 +108,7 @@ impl Format {
     }
 
     fn locate(&self, item: &Value) -> Vec<(String, rewrite::Target)> {
-        let mut parts = Parts { parts: Vec::new(), pointers: Some(Vec::new()) };
+        let mut parts = Parts::with_pointers();
         let read = (self.read)(item, None, &mut parts).map(|message| message.parts).unwrap_or_default();
         parts.pointers.into_iter().flatten().zip(read.iter().map(rewrite::Target::of)).collect()
     }
@@ -133,39 +118,19 @@ impl Format {
     }
 
     fn no_messages(&self) -> Error {
-        Error::NoMessages { key: self.keys.first().copied().unwrap_or_default() }
+        Error::NoMessages { key: self.own_key() }
+    }
+
+    pub(super) fn own_key(&self) -> &'static str {
+        self.keys.first().copied().unwrap_or_default()
+    }
+
+    fn lone_text<'a>(&self, body: &'a Value) -> Option<&'a str> {
+        body[self.own_key()].as_str().filter(|_| self.takes_text)
     }
 }
 
 /// The text message that Chat Completions, Anthropic and Responses all accept.
 pub(super) fn text_message(role: Role, text: String) -> Value {
     json!({"role": if role == Role::Assistant { "assistant" } else { "user" }, "content": text})
-}
-
-/// The first of `keys` that has a value, for formats with two spellings.
-pub(super) fn first<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
-    keys.iter().map(|key| &value[key]).find(|found| !found.is_null()).unwrap_or(&Value::Null)
-}
-
-/// A positive number of tokens, also where it was saved as `12.0` or `"12"`.
-pub(super) fn tokens(value: &Value) -> Option<u64> {
-    let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;
-    Some(number as u64).filter(|&tokens| tokens > 0)
-}
-
-pub(super) fn string<'a>(value: &'a Value, key: &str) -> Result<&'a str, Problem> {
-    value[key].as_str().ok_or_else(|| format!("`{key}` is missing or not a string"))
-}
-
-pub(super) fn unknown_role(role: &str) -> Problem {
-    format!("unknown role {:?}", role.chars().take(40).collect::<String>())
-}
-
-/// Tool definitions as the JSON text that a view holds.
-pub(super) fn definitions(tools: &Value) -> String {
-    if tools.is_null() || tools.as_array().is_some_and(Vec::is_empty) {
-        String::new()
-    } else {
-        tools.to_string()
-    }
 }

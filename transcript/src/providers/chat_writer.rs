@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
+use super::chat::is_observation;
 use crate::{Message, Part, Role, View, injected};
 
 const NO_RESULT: &str = "[No result was recorded for this call.]";
@@ -147,7 +148,7 @@ impl Turn<'_> {
 }
 
 fn from_host(text: Cow<'_, str>) -> Cow<'_, str> {
-    if super::is_observation(&text) || injected::typed(&text).is_empty() {
+    if is_observation(&text) || injected::typed(&text).is_empty() {
         return text;
     }
     format!(

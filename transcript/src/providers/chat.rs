@@ -2,35 +2,35 @@
 //!
 //! An assistant message may carry `usage` and `model` keys, as in a saved conversation.
 
-mod write;
-
 use serde_json::Value;
 use smart_compaction_overflow::Usage;
 
-pub use self::write::write;
 use super::blocks;
-use super::list::{self, Format, Parts, Problem, first, string};
+use super::dialect::{Dialect, text_message};
+use super::fields::{self, Problem, first, string};
+use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
-use crate::{Binding, Error, Message, Part, Patch, Role, UsageLog, View};
+use crate::{Binding, Error, Message, Part, Role, View};
 
-const FORMAT: Format = Format { keys: &["messages", "history"], read, write: list::text_message };
+pub(super) const DIALECT: Dialect = Dialect {
+    keys: &["messages", "history"],
+    takes_text: false,
+    read,
+    write: text_message,
+    settings,
+    check,
+    usage: Usage::openai_chat,
+};
 
 /// How mini-swe-agent, which has no tool role, begins what it sends as the user: output, a time-out, a format error.
 const OBSERVATIONS: [&str; 3] =
     ["<returncode>", "The last command <command>", "Please always provide EXACTLY ONE action"];
 const MISTRAL_FAMILIES: [&str; 6] = ["mistral", "mixtral", "ministral", "magistral", "codestral", "devstral"];
 
-/// A view of `body`, with one message for each of its own.
-///
-/// # Errors
-/// [`Error::NoMessages`] without a list, and [`Error::Malformed`] for a message of another shape.
-pub fn view(body: &Value) -> Result<View<'_>, Error> {
-    let mut view = View {
-        system: blocks::text(first(body, &["system_prompt", "system"])),
-        tools: list::definitions(first(body, &["tools", "functions"])).into(),
-        max_output_tokens: list::tokens(first(body, &["max_completion_tokens", "max_tokens"])),
-        ..FORMAT.view(body)?
-    };
+fn settings<'a>(body: &'a Value, view: &mut View<'a>) {
+    view.system = blocks::text(first(body, &["system_prompt", "system"]));
+    view.tools = fields::definitions(first(body, &["tools", "functions"])).into();
+    view.max_output_tokens = fields::tokens(first(body, &["max_completion_tokens", "max_tokens"]));
     // A mini-swe-agent run ends with its own submission under the user role.
     let submission = body["info"]["submission"].as_str();
     if let Some(last) = view.messages.last().filter(|_| submission.is_some())
@@ -38,39 +38,6 @@ pub fn view(body: &Value) -> Result<View<'_>, Error> {
     {
         view.mark_injected(view.messages.len() - 1);
     }
-    Ok(view)
-}
-
-/// Applies a compaction to `body` and returns the messages that it removed, for the host to archive.
-///
-/// Every other message and field stays as it is, unless an edit names it.
-///
-/// # Errors
-/// As [`view`] and [`Patch::edits`]. On an error `body` is unchanged.
-pub fn apply(body: &mut Value, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
-    FORMAT.apply(body, patch.as_ref())
-}
-
-/// The body to send under a stored compaction, for a host that keeps its full history in `body`.
-///
-/// # Errors
-/// As [`view`] and [`Patch::projected_edits`].
-pub fn project(body: &Value, patch: &impl AsRef<Patch>) -> Result<Value, Error> {
-    FORMAT.project(body, patch.as_ref())
-}
-
-/// Adds the usage in `reply` to `log`. `sent` is the body as it was sent, before the reply is added to it.
-///
-/// A reply without usage adds nothing.
-///
-/// # Errors
-/// As [`view`].
-pub fn record(log: &mut UsageLog, sent: &Value, reply: &Value) -> Result<(), Error> {
-    let sent = view(sent)?;
-    if let Some(usage) = Usage::openai_chat(reply) {
-        log.record(&sent, usage);
-    }
-    Ok(())
 }
 
 /// Checks the order rules of Chat Completions: each call is answered before anything else, and each tool message
@@ -78,17 +45,12 @@ pub fn record(log: &mut UsageLog, sent: &Value, reply: &Value) -> Result<(), Err
 ///
 /// The body's `model` adds its maker's rules. Mistral needs [strict alternation](View::check_alternation) and a last
 /// message from the user or a tool. DeepSeek, once it reasons, needs the reasoning back with every call.
-///
-/// # Errors
-/// As [`view`]; [`Error::Invalid`] for a broken rule; [`Error::Running`] if only the last results are missing.
-pub fn check(body: &Value) -> Result<(), Error> {
-    let view = view(body)?;
+fn check(_: &Value, items: &[Value], view: &View<'_>) -> Result<(), Error> {
     let messages = view.messages();
-    rules::not_empty(messages)?;
     let model = view.model().unwrap_or_default().to_lowercase();
     let needs_reasoning = model.contains("deepseek") && messages.iter().any(has_reasoning);
     let mut pending = Pending::default();
-    for (index, (message, item)) in messages.iter().zip(FORMAT.items(body)?).enumerate() {
+    for (index, (message, item)) in messages.iter().zip(items).enumerate() {
         if message.role != Role::Tool {
             pending.all_answered()?;
         }
@@ -118,7 +80,7 @@ fn has_reasoning(message: &Message<'_>) -> bool {
     message.parts.iter().any(|part| matches!(part, Part::Reasoning { .. }))
 }
 
-fn is_observation(text: &str) -> bool {
+pub(super) fn is_observation(text: &str) -> bool {
     OBSERVATIONS.iter().any(|start| text.starts_with(start))
 }
 
@@ -134,7 +96,7 @@ fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> 
             blocks::result(id, &item["content"], item["is_error"] == true, "/content", parts);
             return Ok(parts.message(Role::Tool));
         }
-        other => return Err(list::unknown_role(other)),
+        other => return Err(fields::unknown_role(other)),
     };
     blocks::content(item, parts)?;
     let mut message = parts.message(role);

@@ -1,0 +1,40 @@
+//! The parts of the message that is being read.
+
+use std::fmt;
+
+use crate::{Message, Part, Role, injected};
+
+/// Collects a message's parts. To edit one, it also collects the JSON pointer of each.
+#[derive(Default)]
+pub(super) struct Parts<'a> {
+    parts: Vec<Part<'a>>,
+    pub(super) pointers: Option<Vec<String>>,
+}
+
+impl<'a> Parts<'a> {
+    pub(super) fn with_pointers() -> Self {
+        Self { parts: Vec::new(), pointers: Some(Vec::new()) }
+    }
+
+    pub(super) fn push(&mut self, part: Part<'a>, pointer: fmt::Arguments<'_>) {
+        self.parts.push(part);
+        if let Some(pointers) = &mut self.pointers {
+            pointers.push(pointer.to_string());
+        }
+    }
+
+    /// The message of the parts so far. Under the user role, what they hold tells who is speaking.
+    pub(super) fn message(&mut self, role: Role) -> Message<'a> {
+        let mut message = Message::new(role, std::mem::take(&mut self.parts));
+        if role == Role::User {
+            let has_result = message.parts.iter().any(|part| matches!(part, Part::ToolResult { .. }));
+            let only_text = message.parts.iter().all(|part| matches!(part, Part::Text { .. }));
+            if has_result && message.texts().next().is_none() {
+                message.role = Role::Tool;
+            } else if only_text && message.texts().all(|text| injected::typed(text).is_empty()) {
+                message.role = Role::Injected;
+            }
+        }
+        message
+    }
+}
