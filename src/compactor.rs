@@ -1,39 +1,24 @@
 use std::borrow::Cow;
 
-use crate::checkpoint::{Prompts, Sections};
+use crate::checkpoint::Sections;
 use crate::config::settings::Settings;
-use crate::forecast::{Correction, History};
+use crate::config::setup::Setup;
 use crate::overflow::{Estimator, Forecast, Limits};
 use crate::plan::trim;
-use crate::tools::Tools;
 use crate::transcript::View;
-use crate::{Config, Error, Job, JobOptions, forecast};
+use crate::{Config, Error, Job, JobOptions};
 
 /// Decides when a conversation is due, and starts the jobs that compact it.
 ///
 /// It holds settings and no state, so one serves any number of conversations.
 #[derive(Clone, Debug)]
-pub struct Compactor {
-    pub(crate) config: Settings,
-    pub(crate) limits: Limits,
-    pub(crate) estimator: Estimator,
-    pub(crate) sections: Sections,
-    pub(crate) prompts: Prompts,
-    pub(crate) tools: Tools,
-}
+pub struct Compactor(pub(crate) Setup);
 
 impl Compactor {
     /// A compactor for a model with these limits, and default settings. Limits that cannot work are an
     /// error from [`job`](Self::job).
     pub fn new(limits: Limits) -> Self {
-        Self {
-            config: Settings::default(),
-            limits,
-            estimator: Estimator::default(),
-            sections: Sections::default(),
-            prompts: Prompts::default(),
-            tools: Tools::new(&[]),
-        }
+        Self(Setup { limits, ..Setup::new(Settings::default(), Sections::default()) })
     }
 
     /// A compactor with these settings.
@@ -43,26 +28,19 @@ impl Compactor {
     pub fn from_config(config: Config) -> Result<Self, Error> {
         let Config(config) = config;
         config.validate()?;
-        Ok(Self {
-            limits: config.limits(),
-            estimator: config.estimator(),
-            sections: config.sections()?,
-            prompts: config.prompts(),
-            tools: Tools::new(&config.tool_rules),
-            config,
-        })
+        let sections = config.sections()?;
+        Ok(Self(Setup::new(config, sections)))
     }
 
     /// Counts tokens with the host's tokenizer instead of estimating them.
     #[must_use]
     pub fn with_counter(self, count: impl Fn(&str) -> u64 + Send + Sync + 'static) -> Self {
-        Self { estimator: Estimator::exact(count), ..self }
+        Self(Setup { estimator: Estimator::exact(count), ..self.0 })
     }
 
     /// Predicts the size of this request, and whether to compact before sending it.
     pub fn forecast(&self, view: &View<'_>) -> Forecast {
-        let history = History::new(&self.estimator, view);
-        forecast::forecast(&self.limits, &history, &Correction::learn(&history))
+        self.0.forecast(view)
     }
 
     /// Starts a compaction, due or not.
@@ -79,19 +57,13 @@ impl Compactor {
     /// # Errors
     /// As [`job`](Self::job), and where an option does not suit the history.
     pub fn job_with<'v>(&'v self, view: &'v View<'v>, options: JobOptions) -> Result<Job<'v>, Error> {
-        self.limits.validate()?;
-        Job::new(self, view, options)
+        Job::new(&self.0, view, options)
     }
 
     /// For a host that [fixes the cut](JobOptions::with_fixed_cut) and sends the kept turns as text:
     /// shortens that text to the recent limit, newest turns first, if `checkpoint` covers it. In a small
     /// window the limit is a third of the threshold, so that a history just compacted is not due again.
     pub fn trim_recent<'t>(&self, checkpoint: &str, recent: &'t str) -> Cow<'t, str> {
-        trim::recent(checkpoint, recent, self.trimmed_tokens(), &self.estimator)
-    }
-
-    /// What the kept turns of a fixed cut are trimmed to; zero where they are not.
-    pub(crate) fn trimmed_tokens(&self) -> u64 {
-        self.config.max_recent_tokens.min(self.limits.threshold().div_ceil(3))
+        trim::recent(checkpoint, recent, self.0.trimmed_tokens(), &self.0.estimator)
     }
 }

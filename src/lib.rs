@@ -45,30 +45,29 @@ mod error;
 pub mod recall;
 mod report;
 
-// The stages, in the order in which data passes through them.
-mod forecast;
-
-mod plan;
-
-mod job;
-
+// The stages. Data passes from `forecast` to `plan`, to the requests of `job`, and to `assemble`.
 mod assemble;
+mod forecast;
+mod job;
+mod plan;
 
 // Used by several stages.
 mod pattern;
 mod render;
+mod shares;
 mod tools;
 
 pub use assemble::facts::RunningWork;
 pub use compaction::Compaction;
 pub use compactor::Compactor;
-pub use config::{Config, OnFailure, RecentTurns};
+pub use config::Config;
+pub use config::settings::{OnFailure, RecentTurns};
 pub use error::Error;
 pub use job::Job;
-pub use job::request::{ModelChoice, Reply, Request};
+pub use job::options::JobOptions;
+pub use job::request::{Reply, Request};
 pub use overflow::{ErrorKind, Forecast, Limits, Mode, ModelError, Usage};
-pub use plan::options::JobOptions;
-pub use report::{Attempt, Method, Report};
+pub use report::{Attempt, Method, ModelChoice, Report};
 pub use tools::ToolRule;
 pub use transcript::{Binding, Edit, Message, Part, Role, UsageLog, View};
 

@@ -3,7 +3,6 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::ModelChoice;
 use crate::overflow::{ErrorKind, Usage};
 
 /// An account of one compaction. It holds no text of the conversation.
@@ -109,6 +108,19 @@ impl Report {
     pub fn warnings(&self) -> &[String] {
         &self.warnings
     }
+}
+
+/// The rung of the ladder that a request is for. A host with one model can ignore it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ModelChoice {
+    /// The model chosen for summaries, with its settings.
+    Chosen,
+    /// The same model with its default settings.
+    ChosenWithDefaults,
+    /// The conversation's own model.
+    Conversation,
 }
 
 /// One model call and how it ended.

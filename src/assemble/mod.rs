@@ -9,25 +9,43 @@ pub(crate) mod words;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use crate::assemble::facts::Facts;
+use crate::assemble::facts::{Facts, RunningWork};
 use crate::assemble::layout::Layout;
 use crate::assemble::words::Words;
 use crate::checkpoint::{Block, Checkpoint, Summary};
-use crate::plan::ACKNOWLEDGEMENT;
+use crate::config::setup::Setup;
 use crate::plan::previous::{COVERED, KEPT, THROUGH, mark};
+use crate::plan::{ACKNOWLEDGEMENT, Plan};
+use crate::render::redactor::Redactor;
 use crate::transcript::{Message, Patch, Role};
-use crate::{Attempt, Compaction, Error, Job, Method, Report, render};
+use crate::{Attempt, Compaction, Error, Method, Report, render, shares};
 
-/// Room above these is of more use to the conversation.
-const MAX_NAMES_TOKENS: u64 = 6_000;
-#[cfg(feature = "worktree")]
-const MAX_WORKTREE_TOKENS: u64 = 5_000;
 /// Short histories get this much whatever their size; for longer ones the cap is a share of what is removed.
 const MIN_EXTRACT_TOKENS: u64 = 600;
 
+/// What only the host can know.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct HostState {
+    pub(crate) running: Option<Vec<RunningWork>>,
+    #[cfg(feature = "worktree")]
+    pub(crate) worktree: Option<crate::worktree::Worktree>,
+}
+
+/// What the earlier stages hand over.
+#[derive(Clone, Copy)]
+pub(crate) struct Material<'j, 'v> {
+    pub(crate) setup: &'j Setup,
+    pub(crate) plan: &'j Plan<'v>,
+    pub(crate) redactor: &'j Redactor,
+    pub(crate) method: Method,
+    /// The prose so far, and how many of the messages to summarise it covers.
+    pub(crate) summary: Option<&'j Summary>,
+    pub(crate) summarised: usize,
+    pub(crate) covers_kept: bool,
+}
+
 pub(crate) struct Assembly<'j, 'v> {
-    job: &'j Job<'v>,
-    method: Method,
+    material: Material<'j, 'v>,
     words: Words,
     facts: Facts,
     /// A rough size of what is removed: optional blocks must not outgrow what they stand for.
@@ -37,31 +55,31 @@ pub(crate) struct Assembly<'j, 'v> {
 }
 
 impl<'j, 'v> Assembly<'j, 'v> {
-    pub(crate) fn new(job: &'j Job<'v>, method: Method) -> Self {
-        let (plan, previous) = (&job.plan, job.plan.previous_checkpoint());
-        let kept = plan.kept_messages();
+    pub(crate) fn new(material: Material<'j, 'v>, host: &HostState) -> Self {
+        let Material { setup, plan, redactor, .. } = material;
+        let (previous, kept) = (plan.previous_checkpoint(), plan.kept_messages());
         // A kept message that is shortened, here or by the host, may lose a rule: its words are carried too.
         let may_be_cut = if plan.covers_kept { kept.len() } else { plan.shortened_prefix() };
         let (cut, whole) = kept.split_at(may_be_cut);
         let stood_for =
             if cut.is_empty() { Cow::Borrowed(&*plan.removed) } else { [&plan.removed, cut].concat().into() };
-        let running = job.options.running.as_deref();
-        let facts = Facts::gather(&stood_for, whole, previous, &job.compactor.tools, running, &job.redactor);
+        let running = host.running.as_deref();
+        let facts = Facts::gather(&stood_for, whole, previous, &setup.tools, running, redactor);
         Self {
-            words: Words::gather(&stood_for, whole, previous, &job.redactor),
+            words: Words::gather(&stood_for, whole, previous, redactor),
             removed_tokens: plan.before.at_most().saturating_sub(plan.kept.tokens),
             #[cfg(feature = "worktree")]
-            worktree: job.options.worktree.clone().map(|worktree| {
-                worktree.with_redaction(job.compactor.config.redact).capture(&facts.touched())
-            }),
-            job,
-            method,
+            worktree: host
+                .worktree
+                .clone()
+                .map(|worktree| worktree.with_redaction(setup.config.redact).capture(&facts.touched())),
+            material,
             facts,
         }
     }
 
     pub(crate) fn compaction(&self, attempts: Vec<Attempt>) -> Result<Compaction, Error> {
-        let Job { plan, compactor, redactor, .. } = self.job;
+        let Material { plan, setup, redactor, .. } = self.material;
         let (text, omitted) = self.fitted()?;
         let start = plan.view.start();
         let mut inserted = vec![(Role::User, text)];
@@ -70,10 +88,10 @@ impl<'j, 'v> Assembly<'j, 'v> {
         }
         let patch = Patch::new(plan.view, start..plan.first_kept, inserted, plan.kept.edits.clone());
         let report = Report {
-            method: self.method,
+            method: self.material.method,
             round: self.round(),
             tokens_before: plan.before.expected(),
-            tokens_after: compactor.forecast(&plan.view.clone().project(&patch)?).expected(),
+            tokens_after: setup.forecast(&plan.view.clone().project(&patch)?).expected(),
             target_tokens: plan.target_tokens,
             removed_messages: plan.first_kept - start,
             kept_messages: plan.kept_messages().len(),
@@ -98,13 +116,13 @@ impl<'j, 'v> Assembly<'j, 'v> {
             "no tool call was recognised as a read, a change or a command; `tool_rules` can describe them"
                 .to_owned()
         });
-        let previous = self.job.plan.previous.as_ref().and_then(|previous| previous.warning.clone());
+        let previous = self.material.plan.previous.as_ref().and_then(|previous| previous.warning.clone());
         previous.into_iter().chain(unknown_tools).collect()
     }
 
     /// The pieces are measured apart, and may cost a little more together; then the budget is lowered.
     fn fitted(&self) -> Result<(String, BTreeMap<String, u64>), Error> {
-        let plan = &self.job.plan;
+        let plan = self.material.plan;
         let mut tokens = plan.checkpoint_tokens;
         loop {
             let (checkpoint, omitted) = self.checkpoint(tokens);
@@ -121,63 +139,79 @@ impl<'j, 'v> Assembly<'j, 'v> {
 
     /// Blocks are filled in order of rank, each under a share, so that the lowest give way first.
     fn checkpoint(&self, tokens: u64) -> (Checkpoint, BTreeMap<String, u64>) {
-        let Job { plan, compactor, redactor, .. } = self.job;
+        let Material { plan, setup, redactor, .. } = self.material;
         let (meter, facts) = (&plan.meter, &self.facts);
-        let blank = Summary::new(&compactor.sections, Vec::new());
+        let blank = Summary::new(&setup.sections, Vec::new());
         let headings = meter.text(&blank.to_string());
         let mut layout = Layout::new(meter, tokens);
         layout.spend(meter.message(&Message::text(Role::User, self.with_header(blank).to_string())));
 
         layout.fill(Block::Pinned, u64::MAX, |_| (self.words.pinned(), 0));
-        layout.fill(Block::Notes, layout.left() / 16, |tokens| notes::block(self.job, self.method, tokens));
+        let remarks =
+            notes::Remarks { no_model: self.material.method == Method::Extract, recall: setup.config.recall };
+        layout.fill(Block::Notes, shares::NOTES.of(layout.left()), |tokens| {
+            notes::block(plan, remarks, redactor, tokens)
+        });
         let held = &plan.removed[plan.held.clone()];
-        let held_tokens = plan.held_tokens.min(layout.left() / 3 * 2);
+        let held_tokens = plan.held_tokens.min(shares::HELD_TURNS.of(layout.left()));
         layout.fill(Block::Recent, held_tokens, |tokens| (render::recent(held, redactor, meter, tokens), 0));
 
         // Only the threat of losing an entry outright lets these three take room from the rest.
         let base = layout.left();
         let words = |tokens| self.words.block(tokens, meter);
         let fact = |block| move |tokens| facts.block(block, tokens, meter);
-        layout.fill(Block::UserWords, base * 2 / 5, words);
+        layout.fill(Block::UserWords, shares::USER_WORDS.of(base), words);
         if layout.omitted(Block::UserWords) > 0 {
-            layout.fill(Block::UserWords, base * 7 / 10, words);
+            layout.fill(Block::UserWords, shares::USER_WORDS_AT_MOST.of(base), words);
         }
-        layout.fill(Block::Running, layout.left() / 2, fact(Block::Running));
+        layout.fill(Block::Running, shares::BLOCK.of(layout.left()), fact(Block::Running));
         let carried = layout.entries(Block::UserWords).to_vec();
-        layout.fill(Block::Identifiers, layout.left() / 2, |tokens| {
+        layout.fill(Block::Identifiers, shares::BLOCK.of(layout.left()), |tokens| {
             facts.identifiers("", &carried, tokens, meter)
         });
 
-        let summary = self.summary(headings + plan.summary_tokens().min(layout.left() * 3 / 5));
+        let summary = self.summary(headings + plan.summary_tokens().min(shares::SECTIONS.of(layout.left())));
         let prose = summary.to_string();
         layout.spend(meter.text(&prose).saturating_sub(headings));
-        layout
-            .fill(Block::Identifiers, base / 2, |tokens| facts.identifiers(&prose, &carried, tokens, meter));
+        layout.fill(Block::Identifiers, shares::BLOCK.of(base), |tokens| {
+            facts.identifiers(&prose, &carried, tokens, meter)
+        });
 
-        let names_cap = (plan.target_tokens / 5).min(MAX_NAMES_TOKENS).min(self.removed_tokens / 10);
-        let names_share = names_cap.min(layout.left() / 2);
+        let names_cap = shares::NAMES
+            .of(plan.target_tokens)
+            .min(shares::MAX_NAMES_TOKENS)
+            .min(shares::NAMES_OF_REMOVED.of(self.removed_tokens));
+        let names_share = names_cap.min(shares::BLOCK.of(layout.left()));
         let spare = |layout: &Layout<'_>| layout.left().saturating_sub(names_share);
-        layout.fill(Block::ChangedFiles, spare(&layout) / 2, fact(Block::ChangedFiles));
-        layout.fill(Block::ReadFiles, spare(&layout) / 2, fact(Block::ReadFiles));
+        layout.fill(Block::ChangedFiles, shares::BLOCK.of(spare(&layout)), fact(Block::ChangedFiles));
+        layout.fill(Block::ReadFiles, shares::BLOCK.of(spare(&layout)), fact(Block::ReadFiles));
         #[cfg(feature = "worktree")]
         if let Some(snapshot) = &self.worktree {
-            layout.fill(Block::Worktree, (layout.left() / 2).min(MAX_WORKTREE_TOKENS), |tokens| {
-                let state = crate::plan::budget::fit(usize::MAX, tokens / 20 * 19, meter, |bytes| {
-                    snapshot.render(bytes)
-                });
-                if state.is_empty() {
-                    (Vec::new(), 1)
-                } else {
-                    (vec![crate::checkpoint::Entry::new("", state)], 0)
-                }
-            });
+            layout.fill(
+                Block::Worktree,
+                shares::BLOCK.of(layout.left()).min(shares::MAX_WORKTREE_TOKENS),
+                |tokens| {
+                    let state = crate::plan::budget::fit(usize::MAX, tokens / 20 * 19, meter, |bytes| {
+                        snapshot.render(bytes)
+                    });
+                    if state.is_empty() {
+                        (Vec::new(), 1)
+                    } else {
+                        (vec![crate::checkpoint::Entry::new("", state)], 0)
+                    }
+                },
+            );
         }
-        layout.fill(Block::Commands, spare(&layout).max(layout.left() / 5), fact(Block::Commands));
+        layout.fill(
+            Block::Commands,
+            spare(&layout).max(shares::COMMANDS_AT_LEAST.of(layout.left())),
+            fact(Block::Commands),
+        );
         let shown = layout.texts().chain([prose.as_str()]).collect::<Vec<_>>().join("\n");
         layout.fill(Block::Names, names_cap, |tokens| facts.names(&shown, tokens, meter));
 
         // What is left over goes back up.
-        layout.fill(Block::UserWords, base * 7 / 10, words);
+        layout.fill(Block::UserWords, shares::USER_WORDS_AT_MOST.of(base), words);
         for block in [Block::ChangedFiles, Block::ReadFiles] {
             layout.fill(block, u64::MAX, fact(block));
         }
@@ -187,41 +221,33 @@ impl<'j, 'v> Assembly<'j, 'v> {
     }
 
     fn summary(&self, tokens: u64) -> Summary {
-        let Job { plan, compactor, redactor, progress, .. } = self.job;
-        let sections = &compactor.sections;
-        if let (Method::Model, Some(summary)) = (self.method, &progress.summary) {
+        let Material { plan, setup, redactor, method, summary, summarised, .. } = self.material;
+        let sections = &setup.sections;
+        if let (Method::Model, Some(summary)) = (method, summary) {
             return extract::shorten(summary, sections, tokens, &plan.meter);
         }
         let messages = plan.to_summarise();
-        let rest = messages.get(progress.done..).unwrap_or_default();
-        let tokens = tokens.min((self.removed_tokens / 5).max(MIN_EXTRACT_TOKENS));
-        extract::summary(
-            rest,
-            progress.summary.as_ref(),
-            sections,
-            &compactor.tools,
-            redactor,
-            tokens,
-            &plan.meter,
-        )
+        let rest = messages.get(summarised..).unwrap_or_default();
+        let tokens = tokens.min(shares::EXTRACT_OF_REMOVED.of(self.removed_tokens).max(MIN_EXTRACT_TOKENS));
+        extract::summary(rest, summary, sections, &setup.tools, redactor, tokens, &plan.meter)
     }
 
     fn round(&self) -> u32 {
-        self.job.plan.previous_checkpoint().map_or(1, |previous| previous.round().saturating_add(1))
+        self.material.plan.previous_checkpoint().map_or(1, |previous| previous.round().saturating_add(1))
     }
 
     fn with_header(&self, summary: Summary) -> Checkpoint {
-        let Job { plan, progress, options, .. } = self.job;
+        let Material { plan, covers_kept, .. } = self.material;
         let mut checkpoint = Checkpoint::new(self.round(), summary);
         checkpoint.set_number(KEPT, plan.kept_messages().len() as u64);
         if plan.covers_kept {
             checkpoint.set_number(COVERED, 1);
         }
-        if let Some(last) = plan.kept_messages().last().filter(|_| progress.covers_kept) {
+        if let Some(last) = plan.kept_messages().last().filter(|_| covers_kept) {
             checkpoint.set_number(THROUGH, mark(last));
         }
-        let named_limit = options.refusal.as_ref().and_then(|error| error.limit_tokens());
-        for (key, value) in plan.meter.learnt().into_iter().chain(named_limit.map(|tokens| ("limit", tokens)))
+        for (key, value) in
+            plan.meter.learnt().into_iter().chain(plan.named_limit.map(|tokens| ("limit", tokens)))
         {
             checkpoint.set_number(key, value);
         }

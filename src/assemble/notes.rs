@@ -3,34 +3,45 @@
 use std::collections::HashSet;
 
 use crate::checkpoint::{Block, Entry};
+use crate::plan::Plan;
 use crate::plan::budget;
+use crate::render::redactor::Redactor;
 use crate::transcript::{Message, Role};
-use crate::{Job, Method};
 
 const NO_MODEL: &str = "No model wrote this summary: it was extracted from the history.";
 const RECALL: &str = "The removed messages can be searched with the `recall` tool.";
 const SYSTEM: &str = "system";
 const MIN_SYSTEM_TOKENS: u64 = 30;
 
+/// Which remarks hold.
+#[derive(Clone, Copy)]
+pub(crate) struct Remarks {
+    pub(crate) no_model: bool,
+    pub(crate) recall: bool,
+}
+
 /// The remarks, which are always written, then the latest system messages that fit `tokens`.
-pub(crate) fn block(job: &Job<'_>, method: Method, tokens: u64) -> (Vec<Entry>, u64) {
-    let meter = &job.plan.meter;
+pub(crate) fn block(
+    plan: &Plan<'_>,
+    remarks: Remarks,
+    redactor: &Redactor,
+    tokens: u64,
+) -> (Vec<Entry>, u64) {
+    let meter = &plan.meter;
     let cost = |entry: &Entry| meter.text(&Block::Notes.render_entry(entry));
-    let remarks = [(method == Method::Extract, NO_MODEL), (job.compactor.config.recall, RECALL)];
+    let remarks = [(remarks.no_model, NO_MODEL), (remarks.recall, RECALL)];
     let mut entries: Vec<_> =
         remarks.iter().filter(|(holds, _)| *holds).map(|(_, text)| Entry::new("", *text)).collect();
     let mut left = tokens.saturating_sub(entries.iter().map(cost).sum());
 
-    let carried =
-        job.plan.previous_checkpoint().into_iter().flat_map(|previous| previous.entries(Block::Notes));
+    let carried = plan.previous_checkpoint().into_iter().flat_map(|previous| previous.entries(Block::Notes));
     let carried = carried.filter(|entry| entry.label() == SYSTEM).map(Entry::text);
-    let new =
-        job.plan.removed.iter().filter(|message| message.role() == Role::System && !message.is_pinned());
+    let new = plan.removed.iter().filter(|message| message.role() == Role::System && !message.is_pinned());
     let texts: Vec<&str> = carried.chain(new.flat_map(Message::texts)).collect();
     let (first, mut omitted, mut seen) = (entries.len(), 0, HashSet::new());
     for text in texts.into_iter().rev().filter(|text| seen.insert(*text) && !text.trim().is_empty()) {
-        let short = (left >= MIN_SYSTEM_TOKENS)
-            .then(|| budget::shrink(&job.redactor.apply(text), left * 2 / 3, meter));
+        let short =
+            (left >= MIN_SYSTEM_TOKENS).then(|| budget::shrink(&redactor.apply(text), left * 2 / 3, meter));
         match short.map(|text| Entry::new(SYSTEM, text)).filter(|entry| cost(entry) <= left) {
             Some(entry) => {
                 left -= cost(&entry);

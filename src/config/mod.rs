@@ -1,10 +1,11 @@
 pub(crate) mod settings;
+pub(crate) mod setup;
 
 use serde::{Deserialize, Deserializer, Serialize, de};
 
-use crate::ToolRule;
-use crate::config::settings::Settings;
+use self::settings::{OnFailure, RecentTurns, Settings};
 use crate::overflow::Mode;
+use crate::tools::ToolRule;
 
 /// Every setting, as one serde type. A missing key takes its default; an unknown key is an error.
 ///
@@ -12,30 +13,6 @@ use crate::overflow::Mode;
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
 #[serde(transparent)]
 pub struct Config(pub(crate) Settings);
-
-/// How the newest turns are kept.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum RecentTurns {
-    /// As messages, unless they hold reasoning that is bound to the prefix.
-    Auto,
-    /// As messages. Edits remove their bound reasoning.
-    Messages,
-    /// As text inside the checkpoint.
-    Text,
-}
-
-/// What a job gives when no model wrote an acceptable summary.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum OnFailure {
-    /// A checkpoint whose sections are filled from the history itself.
-    Extract,
-    /// [`Error::Failed`](crate::Error::Failed), so that the host can cancel or compact in its own way.
-    Error,
-}
 
 // serde's own message for a bad value does not name the key, so each key is first tried alone.
 impl<'de> Deserialize<'de> for Config {

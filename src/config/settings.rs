@@ -3,8 +3,33 @@
 use serde::{Deserialize, Serialize};
 
 use crate::checkpoint::{Prompts, Sections};
+use crate::error::Error;
 use crate::overflow::{Estimator, Limits, Mode};
-use crate::{Error, OnFailure, RecentTurns, ToolRule};
+use crate::tools::ToolRule;
+
+/// How the newest turns are kept.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum RecentTurns {
+    /// As messages, unless they hold reasoning that is bound to the prefix.
+    Auto,
+    /// As messages. Edits remove their bound reasoning.
+    Messages,
+    /// As text inside the checkpoint.
+    Text,
+}
+
+/// What a job gives when no model wrote an acceptable summary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum OnFailure {
+    /// A checkpoint whose sections are filled from the history itself.
+    Extract,
+    /// [`Error::Failed`](crate::Error::Failed), so that the host can cancel or compact in its own way.
+    Error,
+}
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]

@@ -1,19 +1,21 @@
 //! The ask-and-answer loop.
 
-pub(crate) mod ladder;
-pub(crate) mod prompt;
+mod ladder;
+pub(crate) mod options;
+mod prompt;
 pub(crate) mod request;
 
-use crate::assemble::Assembly;
+use crate::assemble::{Assembly, Material};
 use crate::checkpoint::Summary;
+use crate::config::setup::Setup;
 use crate::job::ladder::{Ladder, Sent};
-use crate::job::prompt::{Asked, Progress};
+use crate::job::prompt::{Asked, Progress, Sources};
 use crate::overflow::{ErrorKind, ModelError};
 use crate::plan::Plan;
 use crate::plan::clear;
 use crate::render::redactor::Redactor;
 use crate::transcript::View;
-use crate::{Attempt, Compaction, Compactor, Error, JobOptions, Method, OnFailure, Reply, Request};
+use crate::{Attempt, Compaction, Error, JobOptions, Method, OnFailure, Reply, Request};
 
 /// One compaction in progress. It asks for model calls, and the host makes them.
 ///
@@ -22,27 +24,23 @@ use crate::{Attempt, Compaction, Compactor, Error, JobOptions, Method, OnFailure
 /// Dropping a job changes nothing.
 #[must_use]
 pub struct Job<'v> {
-    pub(crate) compactor: &'v Compactor,
-    pub(crate) options: JobOptions,
-    pub(crate) plan: Plan<'v>,
-    pub(crate) redactor: Redactor,
-    pub(crate) ladder: Ladder,
-    pub(crate) progress: Progress,
+    setup: &'v Setup,
+    options: JobOptions,
+    plan: Plan<'v>,
+    redactor: Redactor,
+    ladder: Ladder,
+    progress: Progress,
     asked: Option<Asked>,
     attempts: Vec<Attempt>,
     cleared: Option<Compaction>,
 }
 
 impl<'v> Job<'v> {
-    pub(crate) fn new(
-        compactor: &'v Compactor,
-        view: &'v View<'v>,
-        options: JobOptions,
-    ) -> Result<Self, Error> {
-        let config = &compactor.config;
-        let plan = Plan::new(compactor, view, &options)?;
-        let is_routine = options.fixed_cut.is_none() && options.refusal.is_none();
-        let cleared = (config.clear_first && is_routine).then(|| clear::attempt(compactor, &plan)).flatten();
+    pub(crate) fn new(setup: &'v Setup, view: &'v View<'v>, options: JobOptions) -> Result<Self, Error> {
+        let config = &setup.config;
+        let plan = Plan::new(setup, view, &options.terms)?;
+        let is_routine = options.terms.fixed_cut.is_none() && options.terms.refusal.is_none();
+        let cleared = (config.clear_first && is_routine).then(|| clear::attempt(setup, &plan)).flatten();
         let own_window = Some(plan.limits.window_tokens()).filter(|&tokens| tokens > 0);
         let (window, max_prompt_tokens) = match config.model_window {
             Some(window) => (window, window),
@@ -52,13 +50,13 @@ impl<'v> Job<'v> {
         // A checkpoint taken over from another product may hold secrets.
         let redacted = |summary: &Summary| {
             let bodies = summary.bodies().iter().map(|body| redactor.apply(body).into_owned());
-            Summary::new(&compactor.sections, bodies.collect())
+            Summary::new(&setup.sections, bodies.collect())
         };
         let progress = Progress {
             summary: plan.previous_checkpoint().map(|previous| redacted(previous.summary())),
             done: 0,
             tries_history: config.reuse_cache
-                && options.refusal.is_none()
+                && options.terms.refusal.is_none()
                 && !options.other_conversation_model
                 && !plan.has_running_call,
             covers_kept: plan.covers_kept,
@@ -73,7 +71,7 @@ impl<'v> Job<'v> {
             redactor,
             asked: None,
             attempts: Vec::new(),
-            compactor,
+            setup,
             options,
             plan,
             progress,
@@ -83,9 +81,11 @@ impl<'v> Job<'v> {
 
     /// The call to make next, until it is answered; `None` when the job is ready to finish.
     pub fn request(&mut self) -> Option<Request> {
-        let calls_left = (self.compactor.config.max_calls as usize).saturating_sub(self.attempts.len());
+        let calls_left = (self.setup.config.max_calls as usize).saturating_sub(self.attempts.len());
         if self.asked.is_none() && self.cleared.is_none() && calls_left > 0 {
-            self.asked = prompt::next(self, calls_left);
+            let focus = self.options.focus.as_deref();
+            let sources = Sources { setup: self.setup, plan: &self.plan, redactor: &self.redactor, focus };
+            self.asked = prompt::next(&sources, &self.ladder, &self.progress, calls_left);
         }
         self.asked.as_ref().map(|asked| asked.request.clone())
     }
@@ -152,11 +152,20 @@ impl<'v> Job<'v> {
             return Err(Error::Cancelled);
         }
         let is_complete = self.progress.done >= self.plan.to_summarise().len();
-        if !is_complete && self.compactor.config.on_failure == OnFailure::Error {
+        if !is_complete && self.setup.config.on_failure == OnFailure::Error {
             return Err(Error::Failed { attempts });
         }
         let method = if is_complete && self.progress.done > 0 { Method::Model } else { Method::Extract };
-        let compaction = Assembly::new(&self, method).compaction(attempts)?;
+        let material = Material {
+            setup: self.setup,
+            plan: &self.plan,
+            redactor: &self.redactor,
+            method,
+            summary: self.progress.summary.as_ref(),
+            summarised: self.progress.done,
+            covers_kept: self.progress.covers_kept,
+        };
+        let compaction = Assembly::new(material, &self.options.host).compaction(attempts)?;
         #[cfg(feature = "tracing")]
         tracing::info!(
             method = ?compaction.report().method(),
@@ -202,10 +211,7 @@ impl<'v> Job<'v> {
         if let Some(defect) = reply.defect() {
             return Err(defect);
         }
-        self.compactor
-            .sections
-            .accept(&self.redactor.apply(&reply.text))
-            .map_err(|defects| defects.to_string())
+        self.setup.sections.accept(&self.redactor.apply(&reply.text)).map_err(|defects| defects.to_string())
     }
 }
 

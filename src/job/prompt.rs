@@ -2,9 +2,12 @@
 
 use crate::assemble::extract;
 use crate::checkpoint::{RequestParts, Summary};
-use crate::job::ladder::Sent;
+use crate::config::setup::Setup;
+use crate::job::ladder::{Ladder, Sent};
+use crate::plan::Plan;
 use crate::plan::budget;
-use crate::{Job, ModelChoice, Request, render};
+use crate::render::redactor::Redactor;
+use crate::{ModelChoice, Request, render, shares};
 
 /// The summariser's window where the host states none.
 pub(crate) const ASSUMED_WINDOW: u64 = 128_000;
@@ -33,20 +36,32 @@ pub(crate) struct Asked {
     pub(crate) through: usize,
 }
 
-pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
-    let Job { compactor, plan, ladder, progress, redactor, .. } = job;
+/// What the requests of one job are made from.
+pub(crate) struct Sources<'s, 'v> {
+    pub(crate) setup: &'s Setup,
+    pub(crate) plan: &'s Plan<'v>,
+    pub(crate) redactor: &'s Redactor,
+    pub(crate) focus: Option<&'s str>,
+}
+
+pub(crate) fn next(
+    sources: &Sources,
+    ladder: &Ladder,
+    progress: &Progress,
+    calls_left: usize,
+) -> Option<Asked> {
+    let Sources { setup, plan, redactor, focus } = *sources;
     let (model, meter) = (ladder.rung?, &plan.meter);
     let all = plan.to_summarise();
     let messages = all.get(progress.done..).filter(|messages| !messages.is_empty())?;
     let (room, output_tokens) = (ladder.prompt_tokens(), ladder.output_tokens());
 
-    let focus =
-        job.options.focus.as_deref().map(|focus| budget::shrink(&redactor.apply(focus), room / 8, meter));
+    let focus = focus.map(|focus| budget::shrink(&redactor.apply(focus), shares::FOCUS.of(room), meter));
     // Words and code run to about two tokens a word, and a reply that is cut off is lost.
     let max_words = (output_tokens * 2 / 5).clamp(1, MAX_WORDS);
     let mut parts = RequestParts::default();
     (parts.focus, parts.max_words) = (focus.as_deref(), max_words);
-    let system = compactor.prompts.system();
+    let system = setup.prompts.system();
     let asked = |prompt: String, tokens: u64, through: usize, follows_history: bool| Asked {
         sent: Sent { prompt_tokens: tokens.saturating_add(FRAMING_TOKENS), output_tokens },
         request: Request {
@@ -61,7 +76,7 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
     };
 
     if progress.tries_history && calls_left > 1 {
-        let prompt = compactor.prompts.request(&compactor.sections, parts);
+        let prompt = setup.prompts.request(&setup.sections, parts);
         let tokens = plan.before.at_most().saturating_add(meter.text(&prompt));
         let asked = asked(prompt, tokens, all.len(), true);
         if asked.sent.prompt_tokens.saturating_add(output_tokens)
@@ -75,11 +90,11 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
     let previous = progress
         .summary
         .as_ref()
-        .map(|summary| extract::shorten(summary, &compactor.sections, room / 3, meter));
+        .map(|summary| extract::shorten(summary, &setup.sections, shares::PREVIOUS_SUMMARY.of(room), meter));
     parts.previous = previous.as_ref();
     parts.defects = ladder.defects.as_deref();
     parts.conversation = Some("");
-    let frame = meter.text(system) + meter.text(&compactor.prompts.request(&compactor.sections, parts));
+    let frame = meter.text(system) + meter.text(&setup.prompts.request(&setup.sections, parts));
     // The seams between frame and transcript may cost a few tokens more than the pieces.
     let tokens =
         room.checked_sub(frame + FRAMING_TOKENS + 8).filter(|&tokens| tokens >= MIN_CONVERSATION_TOKENS)?;
@@ -87,13 +102,7 @@ pub(crate) fn next(job: &Job<'_>, calls_left: usize) -> Option<Asked> {
     // Half of the calls are left for retries.
     let stretch = render::stretches(messages, meter, tokens, (calls_left / 2).max(1));
     let end = stretch.first().map_or(messages.len(), |stretch| stretch.end).clamp(1, messages.len());
-    let (conversation, tokens) =
-        render::transcript(&messages[..end], &compactor.tools, redactor, meter, tokens);
+    let (conversation, tokens) = render::transcript(&messages[..end], &setup.tools, redactor, meter, tokens);
     parts.conversation = Some(&conversation);
-    Some(asked(
-        compactor.prompts.request(&compactor.sections, parts),
-        frame + tokens,
-        progress.done + end,
-        false,
-    ))
+    Some(asked(setup.prompts.request(&setup.sections, parts), frame + tokens, progress.done + end, false))
 }

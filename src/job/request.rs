@@ -1,7 +1,6 @@
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
+use crate::ModelChoice;
 use crate::overflow::Usage;
 
 /// A call that a job asks the host to make: a system prompt and one user message, with no tools.
@@ -13,19 +12,6 @@ pub struct Request {
     pub(crate) model: ModelChoice,
     pub(crate) delay: Duration,
     pub(crate) follows_history: bool,
-}
-
-/// The rung of the ladder that a request is for. A host with one model can ignore it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum ModelChoice {
-    /// The model chosen for summaries, with its settings.
-    Chosen,
-    /// The same model with its default settings.
-    ChosenWithDefaults,
-    /// The conversation's own model.
-    Conversation,
 }
 
 impl Request {

@@ -2,7 +2,7 @@
 
 use crate::forecast::meter::Meter;
 use crate::overflow::{ErrorKind, Forecast, Limits, ModelError};
-use crate::{Error, bounding};
+use crate::{Error, bounding, shares};
 
 /// The smallest checkpoint: its first lines, the headings, and a few words under each.
 pub(crate) const MIN_CHECKPOINT_TOKENS: u64 = 400;
@@ -21,20 +21,23 @@ pub(crate) struct Target {
 impl Target {
     /// `overhead` is what no compaction can shrink: the system prompt and the tools.
     pub(crate) fn new(threshold: u64, overhead: u64, pinned: u64, asked: Option<u64>) -> Result<Self, Error> {
-        // A tenth is held back, so that a history just compacted is not due again.
         let free = threshold.saturating_sub(overhead);
-        let room = free - free / 10;
-        let needed = overhead.saturating_add(MIN_CHECKPOINT_TOKENS + free / 10);
+        let room = free - shares::HEADROOM.of(free);
+        let needed = overhead.saturating_add(MIN_CHECKPOINT_TOKENS + shares::HEADROOM.of(free));
         Error::unless_room("the system prompt and tools", needed, threshold)?;
         let (most, floor) = (asked.unwrap_or(room).min(room), pinned.saturating_add(MIN_CHECKPOINT_TOKENS));
         Error::unless_room("the pinned text and the checkpoint's frame", floor, most)?;
-        let tokens = asked.unwrap_or((free / 3).max(pinned.saturating_add(free / 6))).clamp(floor, most);
+        let tokens = asked
+            .unwrap_or(
+                shares::TARGET.of(free).max(pinned.saturating_add(shares::TARGET_BESIDE_PINNED.of(free))),
+            )
+            .clamp(floor, most);
         Ok(Self { tokens, most, room, floor })
     }
 
     /// What the recent turns may take.
     pub(crate) fn recent_share(self) -> u64 {
-        (self.tokens / 2).min(self.tokens - self.floor)
+        shares::RECENT_TURNS.of(self.tokens).min(self.tokens - self.floor)
     }
 
     /// Where more than that share must be kept, the target grows so that the checkpoint still has its own.

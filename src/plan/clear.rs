@@ -1,18 +1,19 @@
 //! Replaces old tool output with stubs, where that alone frees enough.
 
+use crate::config::setup::Setup;
 use crate::forecast::stub;
 use crate::plan::Plan;
 use crate::plan::cut::is_bound;
 use crate::tools::failed;
 use crate::transcript::{Edit, Message, Part, Patch};
-use crate::{Compaction, Compactor, Method, Report};
+use crate::{Compaction, Method, Report};
 
 /// Short results cost little, and hold the ids of running work.
 const MIN_RESULT_TOKENS: u64 = 150;
 /// Every clearing loses the prompt cache, so it must buy room for many steps.
 const MAX_PERCENT_OF_THRESHOLD: u128 = 60;
 
-pub(crate) fn attempt(compactor: &Compactor, plan: &Plan<'_>) -> Option<Compaction> {
+pub(crate) fn attempt(setup: &Setup, plan: &Plan<'_>) -> Option<Compaction> {
     let (view, meter) = (plan.view, &plan.meter);
     if view.messages().iter().flat_map(Message::parts).any(is_bound) || !plan.kept.edits.is_empty() {
         return None;
@@ -25,14 +26,14 @@ pub(crate) fn attempt(compactor: &Compactor, plan: &Plan<'_>) -> Option<Compacti
                 && meter.text(text) >= MIN_RESULT_TOKENS
                 && !failed(part)
             {
-                let text = stub::write(view.messages().len() - index - 1, compactor.config.recall);
+                let text = stub::write(view.messages().len() - index - 1, setup.config.recall);
                 edits.push(Edit::SetText { message: index, part: position, text });
             }
         }
     }
     let shortened_parts = edits.len();
     let patch = Patch::new(view, 0..0, Vec::new(), edits);
-    let after = compactor.forecast(&view.clone().project(&patch).ok()?);
+    let after = setup.forecast(&view.clone().project(&patch).ok()?);
     let allowed =
         u128::from(plan.limits.threshold().min(plan.before.expected())) * MAX_PERCENT_OF_THRESHOLD / 100;
     if shortened_parts == 0 || after.is_due() || u128::from(after.expected()) > allowed {

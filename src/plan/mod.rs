@@ -4,7 +4,6 @@ pub(crate) mod budget;
 pub(crate) mod clear;
 pub(crate) mod cut;
 pub(crate) mod kept;
-pub(crate) mod options;
 pub(crate) mod previous;
 pub(crate) mod recent;
 pub(crate) mod trim;
@@ -13,26 +12,35 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::checkpoint::{Block, Checkpoint, Entry};
+use crate::config::setup::Setup;
 use crate::forecast::meter::Meter;
 use crate::forecast::{Correction, History};
-use crate::overflow::{Forecast, Limits};
+use crate::overflow::{Forecast, Limits, ModelError};
 use crate::plan::budget::Target;
 use crate::plan::cut::Seams;
 use crate::plan::kept::Kept;
 use crate::plan::previous::{KEPT, Previous};
 use crate::plan::recent::{Recent, Turns};
 use crate::transcript::{Message, Role, View};
-use crate::{Compactor, Error, JobOptions, forecast};
-
-const MAX_SUMMARY_TOKENS: u64 = 8_000;
+use crate::{Error, forecast, shares};
 
 /// Follows the checkpoint where the user speaks next, for providers that demand alternation.
 pub(crate) const ACKNOWLEDGEMENT: &str = "Understood.";
+
+/// What a host asks of one compaction's cut and size.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Terms {
+    pub(crate) fixed_cut: Option<usize>,
+    /// The error with which the provider refused the conversation.
+    pub(crate) refusal: Option<ModelError>,
+}
 
 pub(crate) struct Plan<'v> {
     pub(crate) view: &'v View<'v>,
     pub(crate) meter: Meter,
     pub(crate) limits: Limits,
+    /// A limit that the provider named when it refused the conversation.
+    pub(crate) named_limit: Option<u64>,
     pub(crate) before: Forecast,
     pub(crate) previous: Option<Previous>,
     /// All that the new checkpoint stands for: the turns of the last one, then the removed messages.
@@ -52,27 +60,24 @@ pub(crate) struct Plan<'v> {
 }
 
 impl<'v> Plan<'v> {
-    pub(crate) fn new(
-        compactor: &Compactor,
-        view: &'v View<'v>,
-        options: &JobOptions,
-    ) -> Result<Self, Error> {
-        let config = &compactor.config;
-        let history = History::new(&compactor.estimator, view);
+    pub(crate) fn new(setup: &Setup, view: &'v View<'v>, terms: &Terms) -> Result<Self, Error> {
+        setup.limits.validate()?;
+        let config = &setup.config;
+        let history = History::new(&setup.estimator, view);
         let correction = Correction::learn(&history);
-        let before = forecast::forecast(&compactor.limits, &history, &correction);
-        let (limits, threshold) = aim(compactor, view, options, &before)?;
+        let before = forecast::forecast(&setup.limits, &history, &correction);
+        let (limits, threshold) = aim(setup, view, terms, &before)?;
         let meter = Meter::new(history, &correction).within(threshold);
 
-        let previous = Previous::find(view, &compactor.sections);
+        let previous = Previous::find(view, &setup.sections);
         let first = previous.as_ref().map_or(view.start(), |previous| previous.index + 1);
         let messages = &view.messages()[first..];
         let seams = Seams::find(messages);
         let pinned = pinned_tokens(previous.as_ref().map(|previous| &previous.checkpoint), messages, &meter);
         let target = Target::new(threshold, meter.overhead(view), pinned, config.target_tokens)?;
         let turns = Turns { history: view.messages(), first, seams: &seams, meter: &meter, target };
-        let Recent { cut, kept, kept_tokens, held_tokens, target_tokens } = match options.fixed_cut {
-            Some(index) => turns.fixed_cut(index, compactor)?,
+        let Recent { cut, kept, kept_tokens, held_tokens, target_tokens } = match terms.fixed_cut {
+            Some(index) => turns.fixed_cut(index, setup)?,
             None => turns.choose_cut(config)?,
         };
 
@@ -82,20 +87,20 @@ impl<'v> Plan<'v> {
         let (removed, covered) =
             removed(view, previous.as_ref(), first..first + cut.kept, &config.injected_prefixes);
         let earlier = removed.len() - cut.kept;
-        let covers_kept = options.fixed_cut.is_some() && config.max_recent_tokens > 0;
+        let covers_kept = terms.fixed_cut.is_some() && config.max_recent_tokens > 0;
 
-        let unchanged =
-            summarised_to == 0 && kept.shortened().next().is_none() && !(covers_kept && kept_tokens > 0);
-        let just_compacted = previous
-            .as_ref()
-            .is_some_and(|previous| previous.checkpoint.number(KEPT) == Some(messages.len() as u64));
-        let asked_for_less = config.keep_tokens.is_some() || options.fixed_cut.is_some();
-        let is_idle = unchanged && earlier == 0 || just_compacted && !asked_for_less;
-        let is_pressed = options.refusal.is_some() || before.is_due();
-        let is_empty = messages.is_empty() && previous.is_none();
-        if is_empty
-            || is_idle && !is_pressed && total(&view.messages()[view.start()..], &meter) <= target.tokens
-        {
+        let removes_nothing = summarised_to + earlier == 0
+            && kept.shortened().next().is_none()
+            && !(covers_kept && kept_tokens > 0);
+        let asks_for_less = config.keep_tokens.is_some() || terms.fixed_cut.is_some();
+        let gains_nothing =
+            removes_nothing || !asks_for_less && is_just_compacted(previous.as_ref(), messages);
+        let is_needed = || {
+            terms.refusal.is_some()
+                || before.is_due()
+                || total(&view.messages()[view.start()..], &meter) > target.tokens
+        };
+        if messages.is_empty() && previous.is_none() || gains_nothing && !is_needed() {
             return Err(Error::NothingToCompact);
         }
 
@@ -108,6 +113,7 @@ impl<'v> Plan<'v> {
             held_tokens,
             checkpoint_tokens: (target_tokens - kept_tokens).saturating_sub(acknowledgement),
             first_kept: first + cut.kept,
+            named_limit: terms.refusal.as_ref().and_then(ModelError::limit_tokens),
             has_running_call: seams.has_running_call(),
             view,
             meter,
@@ -148,26 +154,26 @@ impl<'v> Plan<'v> {
 
     /// The summary's share of the target.
     pub(crate) fn summary_tokens(&self) -> u64 {
-        (self.target_tokens / 4).min(self.checkpoint_tokens / 2).min(MAX_SUMMARY_TOKENS)
+        let most = shares::SUMMARY_AT_MOST.of(self.checkpoint_tokens).min(shares::MAX_SUMMARY_TOKENS);
+        shares::SUMMARY.of(self.target_tokens).min(most)
     }
 }
 
 /// The limits in force, and the size that the compacted request must stay below.
-fn aim(
-    compactor: &Compactor,
-    view: &View<'_>,
-    options: &JobOptions,
-    before: &Forecast,
-) -> Result<(Limits, u64), Error> {
-    let mut limits = forecast::limits_for(&compactor.limits, view);
+fn aim(setup: &Setup, view: &View<'_>, terms: &Terms, before: &Forecast) -> Result<(Limits, u64), Error> {
+    let mut limits = forecast::limits_for(&setup.limits, view);
     let mut threshold = limits.threshold();
-    if let Some(error) = &options.refusal {
+    if let Some(error) = &terms.refusal {
         limits = budget::after_refusal(limits, before, error)?;
         // Whatever the real limit is, the request that was refused is over it.
         threshold = limits.threshold().min(before.at_most());
     }
     // With no limit at all, the history's own size is the only scale there is.
     Ok((limits, if threshold == u64::MAX { before.at_most().max(200_000) } else { threshold }))
+}
+
+fn is_just_compacted(previous: Option<&Previous>, following: &[Message<'_>]) -> bool {
+    previous.is_some_and(|previous| previous.checkpoint.number(KEPT) == Some(following.len() as u64))
 }
 
 fn total(messages: &[Message<'_>], meter: &Meter) -> u64 {

@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use crate::Error;
 use crate::config::settings::Settings;
+use crate::config::setup::Setup;
 use crate::forecast::meter::{Meter, Sizes};
 use crate::plan::budget::{MIN_CHECKPOINT_TOKENS, Target};
 use crate::plan::cut::{Cut, Seams};
 use crate::plan::kept::Kept;
 use crate::transcript::Message;
-use crate::{Compactor, Error};
 
 const DEFAULT_KEEP_TOKENS: u64 = 15_000;
 /// A history this short is not worth a checkpoint, unless the host asks to keep less.
@@ -60,7 +61,7 @@ impl Turns<'_, '_> {
         })
     }
 
-    pub(crate) fn fixed_cut(&self, index: usize, compactor: &Compactor) -> Result<Recent, Error> {
+    pub(crate) fn fixed_cut(&self, index: usize, setup: &Setup) -> Result<Recent, Error> {
         let Self { history, first, seams, meter, target } = *self;
         let cut = index.checked_sub(first).filter(|&cut| seams.keeps_pairs(cut));
         let cut = cut.ok_or(Error::Cut { index })?;
@@ -68,9 +69,9 @@ impl Turns<'_, '_> {
         let kept = Kept::new(
             &Sizes::new(history, meter),
             index,
-            limit(compactor.trimmed_tokens()).min(target.room - target.floor),
+            limit(setup.trimmed_tokens()).min(target.room - target.floor),
         );
-        let kept_tokens = kept.tokens.min(limit(compactor.config.max_recent_tokens));
+        let kept_tokens = kept.tokens.min(limit(setup.config.max_recent_tokens));
         Ok(Recent {
             cut: Cut { text: cut, kept: cut },
             held_tokens: 0,

@@ -1,5 +1,7 @@
 use crate::RunningWork;
+use crate::assemble::HostState;
 use crate::overflow::ModelError;
+use crate::plan::Terms;
 #[cfg(feature = "worktree")]
 use crate::worktree::Worktree;
 
@@ -7,12 +9,9 @@ use crate::worktree::Worktree;
 #[derive(Clone, Debug, Default)]
 pub struct JobOptions {
     pub(crate) focus: Option<String>,
-    pub(crate) fixed_cut: Option<usize>,
-    pub(crate) running: Option<Vec<RunningWork>>,
-    #[cfg(feature = "worktree")]
-    pub(crate) worktree: Option<Worktree>,
+    pub(crate) terms: Terms,
+    pub(crate) host: HostState,
     pub(crate) other_conversation_model: bool,
-    pub(crate) refusal: Option<ModelError>,
 }
 
 impl JobOptions {
@@ -32,22 +31,24 @@ impl JobOptions {
     /// [`Compactor::trim_recent`](crate::Compactor::trim_recent) may shorten them.
     #[must_use]
     pub fn with_fixed_cut(self, first_kept: usize) -> Self {
-        Self { fixed_cut: Some(first_kept), ..self }
+        Self { terms: Terms { fixed_cut: Some(first_kept), ..self.terms }, ..self }
     }
 
     /// Lists all the shells and subagents that are running. Without this they are found in the transcript,
     /// and marked as unverified.
     #[must_use]
-    pub fn with_running(self, running: Vec<RunningWork>) -> Self {
-        Self { running: Some(running), ..self }
+    pub fn with_running(mut self, running: Vec<RunningWork>) -> Self {
+        self.host.running = Some(running);
+        self
     }
 
     /// Ends the checkpoint with this worktree's state. It is captured when the job finishes, after the
     /// model has answered, and blocks the thread meanwhile.
     #[cfg(feature = "worktree")]
     #[must_use]
-    pub fn with_worktree(self, worktree: Worktree) -> Self {
-        Self { worktree: Some(worktree), ..self }
+    pub fn with_worktree(mut self, worktree: Worktree) -> Self {
+        self.host.worktree = Some(worktree);
+        self
     }
 
     /// Says that the summariser is not the conversation's model, which then becomes the ladder's last rung.
@@ -61,6 +62,6 @@ impl JobOptions {
     /// [`Error::NotAnOverflow`](crate::Error::NotAnOverflow).
     #[must_use]
     pub fn after_error(self, error: &ModelError) -> Self {
-        Self { refusal: Some(error.clone()), ..self }
+        Self { terms: Terms { refusal: Some(error.clone()), ..self.terms }, ..self }
     }
 }

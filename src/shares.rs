@@ -1,0 +1,50 @@
+//! How the room is divided between the parts of a compacted request.
+
+/// A fraction of a number of tokens.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Share(u64, u64);
+
+impl Share {
+    pub(crate) fn of(self, tokens: u64) -> u64 {
+        u64::try_from(u128::from(tokens) * u128::from(self.0) / u128::from(self.1)).unwrap_or(u64::MAX)
+    }
+}
+
+// Of what the system prompt and tools leave under the threshold.
+/// Held back, so that a history just compacted is not due again.
+pub(crate) const HEADROOM: Share = Share(1, 10);
+pub(crate) const TARGET: Share = Share(1, 3);
+pub(crate) const TARGET_BESIDE_PINNED: Share = Share(1, 6);
+
+// Of the target.
+pub(crate) const RECENT_TURNS: Share = Share(1, 2);
+pub(crate) const SUMMARY: Share = Share(1, 4);
+pub(crate) const NAMES: Share = Share(1, 5);
+
+// Of the checkpoint.
+pub(crate) const SUMMARY_AT_MOST: Share = Share(1, 2);
+
+// Of what the blocks of higher rank left.
+pub(crate) const NOTES: Share = Share(1, 16);
+pub(crate) const HELD_TURNS: Share = Share(2, 3);
+pub(crate) const USER_WORDS: Share = Share(2, 5);
+/// Rather than lose a message, or when there is room to spare.
+pub(crate) const USER_WORDS_AT_MOST: Share = Share(7, 10);
+pub(crate) const SECTIONS: Share = Share(3, 5);
+pub(crate) const COMMANDS_AT_LEAST: Share = Share(1, 5);
+/// Any other block.
+pub(crate) const BLOCK: Share = Share(1, 2);
+
+// Of what is removed, so that a short history does not get a long checkpoint.
+pub(crate) const EXTRACT_OF_REMOVED: Share = Share(1, 5);
+pub(crate) const NAMES_OF_REMOVED: Share = Share(1, 10);
+
+// Of the summariser's window, and of the prompt in it.
+pub(crate) const FOCUS: Share = Share(1, 8);
+pub(crate) const PREVIOUS_SUMMARY: Share = Share(1, 3);
+
+// Room above these is of more use to the conversation.
+pub(crate) const MAX_SUMMARY_TOKENS: u64 = 8_000;
+pub(crate) const MAX_NAMES_TOKENS: u64 = 6_000;
+#[cfg(feature = "worktree")]
+pub(crate) const MAX_WORKTREE_TOKENS: u64 = 5_000;
