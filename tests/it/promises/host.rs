@@ -1,8 +1,9 @@
 //! A host that lives through a case, and holds each compaction to the promises.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
+use smart_compaction::checkpoint::{Block, Checkpoint};
 use smart_compaction::overflow::Estimator;
 use smart_compaction::transcript::Error as HistoryError;
 use smart_compaction::{
@@ -13,6 +14,15 @@ use super::case::{Case, Event, Round, count};
 use super::format::Format;
 use super::history::{History, Text, Turn};
 use super::model::{Answer, BAD};
+use super::provider;
+
+/// The blocks that hold the generated facts, with their names in a report.
+const BLOCKS: [(Block, &str); 4] = [
+    (Block::UserWords, "user_words"),
+    (Block::Identifiers, "identifiers"),
+    (Block::ReadFiles, "read_files"),
+    (Block::ChangedFiles, "changed_files"),
+];
 
 pub(super) struct Host<'c> {
     case: &'c Case,
@@ -20,8 +30,9 @@ pub(super) struct Host<'c> {
     history: History,
     stored: Option<Compaction>,
     usage: UsageLog,
-    /// The blocks from which a report has counted an omission.
-    omitted: BTreeSet<String>,
+    /// How many entries the reports have counted as omitted from each block, over all rounds.
+    omitted: BTreeMap<Block, u64>,
+    checkpoint: Option<Checkpoint>,
     pub(super) compactions: usize,
 }
 
@@ -32,7 +43,8 @@ impl<'c> Host<'c> {
             history: History::new(case.format, &Text { kind: 0, bytes: case.system_bytes }.render()),
             stored: None,
             usage: UsageLog::default(),
-            omitted: BTreeSet::new(),
+            omitted: BTreeMap::new(),
+            checkpoint: None,
             compactions: 0,
             case,
         }
@@ -51,7 +63,7 @@ impl<'c> Host<'c> {
         }
         let Some(compaction) = self.compact(round) else { return };
         self.compactions += 1;
-        self.omitted.extend(compaction.report().omitted().map(|(block, _)| block.to_owned()));
+        self.count_omissions(&compaction);
         self.assert_refuses_a_changed_history(&compaction);
 
         let before = self.sent();
@@ -71,6 +83,19 @@ impl<'c> Host<'c> {
             self.assert_keeps_facts(&self.sent());
         }
         self.history.signature = format!("SIGNED-{}", self.compactions);
+    }
+
+    /// A report's count includes what the previous checkpoint had counted, which must not excuse a second loss.
+    fn count_omissions(&mut self, compaction: &Compaction) {
+        if is_clearing(compaction) {
+            return;
+        }
+        let counts: BTreeMap<&str, u64> = compaction.report().omitted().collect();
+        for (block, name) in BLOCKS {
+            let carried = self.checkpoint.as_ref().map_or(0, |previous| previous.omitted(block));
+            *self.omitted.entry(block).or_default() += counts.get(name).unwrap_or(&0).saturating_sub(carried);
+        }
+        self.checkpoint = Some(Checkpoint::read(compaction.checkpoint()).unwrap());
     }
 
     fn view(&self) -> View<'_> {
@@ -97,7 +122,7 @@ impl<'c> Host<'c> {
             .map_or(0, |before| before + 1);
         let mut size = |len| {
             sent.truncate(len);
-            self.compactor.forecast(&sent).expected()
+            provider::tokens(&sent, self.case.settings.is_exact)
         };
         let (with_reply, prompt) = (size(last + 1), size(first));
         let mut usage = self.usage.clone();
@@ -207,16 +232,19 @@ impl<'c> Host<'c> {
 
     /// Promise 1.
     fn assert_fits(&self, after: &Value, compaction: &Compaction) {
-        let mut view = self.case.format.view(after).with_usage(&self.usage);
+        let view = self.case.format.view(after).with_usage(&self.usage);
         let whole = self.compactor.forecast(&view);
         assert!(!whole.is_due(), "due again at once: {whole:?}");
         if !is_clearing(compaction) {
-            view.truncate(view.start());
-            let overhead = self.compactor.forecast(&view);
-            // Without a counter the two forecasts have learnt different margins, so only `expected` compares.
-            let size = if self.case.settings.is_exact { whole.at_most() } else { whole.expected() };
-            let (size, target) =
-                (size.saturating_sub(overhead.at_most()), compaction.report().target_tokens());
+            // Behind another message the checkpoint is plain text, so the overhead that it records is not added.
+            let upper_size = |messages: &[Message<'_>]| {
+                let bare =
+                    messages.iter().map(|message| Message::new(message.role(), message.parts().to_vec()));
+                let view = View::new([Message::text(Role::User, "Go on.")].into_iter().chain(bare));
+                self.compactor.forecast(&view).at_most()
+            };
+            let size = upper_size(&view.messages()[view.start()..]) - upper_size(&[]);
+            let target = compaction.report().target_tokens();
             assert!(size <= target, "{size} tokens for a target of {target}");
         }
     }
@@ -224,10 +252,16 @@ impl<'c> Host<'c> {
     /// Promise 3.
     fn assert_keeps_facts(&self, sent: &Value) {
         let sent = sent.to_string();
-        for fact in self.history.facts.iter().filter(|fact| !self.omitted.contains(fact.block)) {
+        for (block, name) in BLOCKS {
+            let facts = self.history.facts.iter().filter(|fact| fact.block == name);
             // Lists of files may name a folder once for all its files.
-            let text = fact.text.trim_start_matches("src/");
-            assert!(sent.contains(text), "{fact:?} was lost without a count from {sent}");
+            let lost: Vec<_> =
+                facts.filter(|fact| !sent.contains(fact.text.trim_start_matches("src/"))).collect();
+            let counted = self.omitted.get(&block).copied().unwrap_or(0);
+            assert!(
+                lost.len() as u64 <= counted,
+                "{counted} were counted, but {lost:?} were lost from {sent}"
+            );
         }
     }
 }

@@ -7,6 +7,7 @@ pub(crate) mod format;
 pub(crate) mod history;
 mod host;
 pub(crate) mod model;
+pub(crate) mod provider;
 
 use std::cell::Cell;
 
