@@ -161,7 +161,7 @@ impl Limits {
     }
 }
 
-/// Applies a flag, if it was given.
+/// Calls the builder method `with`, if the flag or option was given.
 pub(crate) fn set<T, V>(target: T, flag: Option<V>, with: impl FnOnce(T, V) -> T) -> T {
     match flag {
         Some(value) => with(target, value),

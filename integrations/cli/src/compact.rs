@@ -14,7 +14,7 @@ use crate::failure::Failure;
 use crate::input::Input;
 use crate::model::Server;
 
-/// One for each rung of the ladder.
+/// A job tries three models at most: the chosen one, the same with default settings, and the conversation's.
 const MAX_MODELS: usize = 3;
 
 pub(crate) fn run(mut arguments: Compact) -> Result<String, Failure> {
@@ -51,7 +51,7 @@ pub(crate) fn run(mut arguments: Compact) -> Result<String, Failure> {
     Ok(result)
 }
 
-/// `--model` takes every word after it, so it has the file when that comes last.
+/// `--model` takes every word after it, so in `--model NAME FILE` the file is parsed as the last name.
 fn file(arguments: &mut Compact) -> Result<PathBuf, Failure> {
     let names = &mut arguments.model.names;
     let file = arguments.file.take().or_else(|| (names.len() > 1).then(|| names.pop())?.map(PathBuf::from));
@@ -70,7 +70,7 @@ fn compactor(arguments: &Compact) -> Result<Compactor, Failure> {
         config = set(config, arguments.target, Config::with_target_tokens);
         config = set(config, arguments.keep, Config::with_keep_tokens);
         config = set(config, arguments.model.model_window, Config::with_model_window);
-        // Only the host can send the very bytes that the provider has cached.
+        // Reusing the prompt cache needs the agent's exact request, which a saved file does not give.
         set(config, on_failure, Config::with_on_failure).with_reuse_cache(false)
     })
 }

@@ -40,7 +40,7 @@ fn describe(forecast: &Forecast) -> String {
     )
 }
 
-/// The way to the threshold: `#` for what is expected, and `+` for what may come on top.
+/// A bar that ends at the threshold: `#` up to the expected size, and `+` up to the upper bound.
 fn bar(forecast: &Forecast) -> String {
     let cells = |tokens: u64| tokens.saturating_mul(BAR_CELLS) / forecast.threshold().max(1);
     let cell = |at| match at {

@@ -27,7 +27,7 @@ const RECALL_BYTES: usize = 16_000;
 fn main() -> ExitCode {
     match run(Command::parse()) {
         Ok(()) => ExitCode::SUCCESS,
-        // Whoever reads the output, such as `head`, has had enough.
+        // The reader closed the pipe early, as `head` does. That is no error.
         Err(Failure::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(failure) => {
             console::note(format_args!("error: {failure}"));

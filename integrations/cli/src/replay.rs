@@ -33,7 +33,7 @@ pub(crate) fn run(arguments: &Measure) -> Result<String, Failure> {
     Ok(lines.join("\n"))
 }
 
-/// Goes backwards, so that one view is cut shorter for each step instead of being copied.
+/// Works from the last reply to the first, so that each step truncates one view and none copies it.
 fn steps(compactor: &Compactor, round: Round<'_>) -> Vec<Step> {
     let positions =
         round.indices().iter().copied().enumerate().skip(round.first_new()).rev().collect::<Vec<_>>();

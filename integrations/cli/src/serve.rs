@@ -2,6 +2,7 @@
 
 mod connection;
 mod conversation;
+mod failure;
 mod protocol;
 
 use std::io::{self, BufRead, Write};
@@ -12,7 +13,9 @@ use smart_compaction::{Compactor, Job, JobOptions};
 
 use self::connection::Connection;
 use self::conversation::Input;
-use self::protocol::{Code, CompactParams, Failure, ForecastParams, Op, Outcome, TrimParams};
+use self::failure::{Code, Failure};
+use self::protocol::{CompactParams, ForecastParams, Op, Outcome, TrimParams};
+use crate::arguments::set;
 
 /// Room for the largest requests that providers accept, several times over.
 const MAX_LINE_BYTES: u64 = 256 << 20;
@@ -56,24 +59,14 @@ fn trim(params: TrimParams) -> Result<Outcome, Failure> {
 
 /// Runs a whole job, and returns its last response.
 fn compact(connection: &mut Connection<'_>, id: &Value, params: CompactParams) -> Result<Outcome, Failure> {
-    let mut options = JobOptions::new();
-    if let Some(index) = params.first_kept {
-        options = options.with_fixed_cut(index);
-    }
-    if let Some(running) = params.running {
-        options = options.with_running(running.into_iter().map(Into::into).collect());
-    }
-    if let Some(dir) = params.repo {
-        options = options.with_worktree(Worktree::at(dir));
-    }
-    if let Some(focus) = params.focus {
-        options = options.with_focus(focus);
-    }
+    let running = params.running.map(|running| running.into_iter().map(Into::into).collect());
+    let mut options = set(JobOptions::new(), params.first_kept, JobOptions::with_fixed_cut);
+    options = set(options, running, JobOptions::with_running);
+    options = set(options, params.repo.map(Worktree::at), JobOptions::with_worktree);
+    options = set(options, params.focus, JobOptions::with_focus);
+    options = set(options, params.after_error, |options, error| options.after_error(&error.into()));
     if params.other_conversation_model {
         options = options.with_other_conversation_model();
-    }
-    if let Some(error) = params.after_error {
-        options = options.after_error(&error.into());
     }
     let compactor = Compactor::from_config(params.config)?;
     let input = Input::new(params.conversation, params.body.as_deref())?;

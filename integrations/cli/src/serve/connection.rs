@@ -4,7 +4,8 @@ use std::io::{self, BufRead, Read, Write};
 
 use serde_json::Value;
 
-use super::protocol::{Code, Failure, Op, Outcome, Response, read_request};
+use super::failure::{Code, Failure};
+use super::protocol::{Op, Outcome, Response, read_request};
 
 pub(super) struct Connection<'a> {
     input: &'a mut dyn BufRead,

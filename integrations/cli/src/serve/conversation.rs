@@ -1,12 +1,22 @@
 //! The host's messages: in the protocol's own shape, or as a provider's request body.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use smart_compaction::Compaction;
 use smart_compaction::overflow::Usage;
-use smart_compaction::transcript::{Binding, Log, Message, Part, Role, View};
+use smart_compaction::transcript::{Binding, Edit, Log, Message, Part, Role, View};
 
-use super::protocol::{Change, Code, Failure};
+use super::failure::{Code, Failure};
+use crate::arguments::set;
+
+/// How the host gets its new history.
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Change {
+    Edits(Vec<Edit>),
+    History(Vec<Value>),
+}
 
 pub(super) enum Input<'a> {
     Conversation(Conversation),
@@ -54,10 +64,7 @@ impl Conversation {
         let view = View::new(self.messages.iter().map(HostMessage::view))
             .with_system(self.system.as_deref().unwrap_or_default())
             .with_tools(self.tools.as_deref().map_or("", RawValue::get));
-        match &self.model {
-            Some(model) => view.with_model(model),
-            None => view,
-        }
+        set(view, self.model.as_deref(), View::with_model)
     }
 }
 
@@ -77,12 +84,8 @@ struct HostMessage {
 impl HostMessage {
     fn view(&self) -> Message<'_> {
         let mut message = Message::new(self.role, self.parts.iter().map(HostPart::view));
-        if let Some(usage) = self.usage {
-            message = message.with_usage(usage);
-        }
-        if let Some(model) = &self.model {
-            message = message.with_model(model);
-        }
+        message = set(message, self.usage, Message::with_usage);
+        message = set(message, self.model.as_deref(), Message::with_model);
         if self.aborted {
             message = message.aborted();
         }

@@ -7,10 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use smart_compaction::overflow::{Forecast, ModelError, Usage};
-use smart_compaction::transcript::{self, Edit};
-use smart_compaction::{Config, Error, ModelChoice, Reply, Report, Request, RunningWork};
+use smart_compaction::{Config, ModelChoice, Reply, Report, Request, RunningWork};
 
-use super::conversation::Conversation;
+use super::conversation::{Change, Conversation};
+use super::failure::{Code, Failure};
+use crate::arguments::set;
 
 const VERSION: u64 = 1;
 
@@ -143,13 +144,8 @@ impl From<Answer> for Result<Reply, ModelError> {
     fn from(answer: Answer) -> Self {
         match answer {
             Answer::Reply { text, stop_reason, usage, tool_call } => {
-                let mut reply = Reply::new(text);
-                if let Some(reason) = stop_reason {
-                    reply = reply.with_stop_reason(&reason);
-                }
-                if let Some(usage) = usage {
-                    reply = reply.with_usage(usage);
-                }
+                let reply = set(Reply::new(text), stop_reason.as_deref(), Reply::with_stop_reason);
+                let reply = set(reply, usage, Reply::with_usage);
                 Ok(if tool_call { reply.with_tool_call() } else { reply })
             }
             Answer::Error(error) => Err(error.into()),
@@ -168,11 +164,8 @@ pub(super) struct HostError {
 
 impl From<HostError> for ModelError {
     fn from(host: HostError) -> Self {
-        let error = Self::new(host.status, &host.message);
-        match host.retry_after_ms {
-            Some(ms) => error.with_retry_after(Duration::from_millis(ms)),
-            None => error,
-        }
+        let wait = host.retry_after_ms.map(Duration::from_millis);
+        set(Self::new(host.status, &host.message), wait, Self::with_retry_after)
     }
 }
 
@@ -206,14 +199,6 @@ pub(super) enum Outcome {
     Error(Failure),
 }
 
-/// How the host gets its new history.
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Change {
-    Edits(Vec<Edit>),
-    History(Vec<Value>),
-}
-
 impl From<Request> for Outcome {
     fn from(request: Request) -> Self {
         Self::Request {
@@ -224,48 +209,5 @@ impl From<Request> for Outcome {
             delay_ms: request.delay().as_millis().try_into().unwrap_or(u64::MAX),
             follows_history: request.follows_history(),
         }
-    }
-}
-
-#[derive(Serialize)]
-pub(super) struct Failure {
-    code: Code,
-    message: String,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Code {
-    BadRequest,
-    UnsupportedVersion,
-    UnknownId,
-    NothingToCompact,
-    NoRoom,
-    NotAnOverflow,
-    Failed,
-}
-
-impl Failure {
-    pub(super) fn new(code: Code, message: impl ToString) -> Self {
-        Self { code, message: message.to_string() }
-    }
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        let code = match error {
-            Error::NothingToCompact => Code::NothingToCompact,
-            Error::NoRoom { .. } => Code::NoRoom,
-            Error::NotAnOverflow => Code::NotAnOverflow,
-            Error::Failed { .. } | Error::Cancelled => Code::Failed,
-            _ => Code::BadRequest,
-        };
-        Self::new(code, error)
-    }
-}
-
-impl From<transcript::Error> for Failure {
-    fn from(error: transcript::Error) -> Self {
-        Self::new(Code::BadRequest, error)
     }
 }
