@@ -36,6 +36,7 @@
 //!
 //! With plain JSON messages, the modules `openai_chat`, `anthropic`, `openai_responses` and `gemini` of
 //! [`transcript`] make the view and apply the edits.
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 // What a host holds.
 mod compaction;

@@ -23,6 +23,7 @@
 //! assert_eq!(view.project(&patch)?.messages().len(), 2);
 //! # Ok::<(), smart_compaction_transcript::Error>(())
 //! ```
+#![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod alternation;
 mod digest;
