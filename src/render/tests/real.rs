@@ -1,4 +1,4 @@
-//! Real agent logs, where the folder of them is present.
+//! A real agent log.
 
 use regex::Regex;
 
@@ -11,8 +11,9 @@ const LARGE_PI_LOG: &str = "../shared/transcripts/pi/pi-mono-large-session.jsonl
 const PI_REQUEST_BYTES: usize = 343_000;
 
 #[test]
+#[ignore = "needs ../shared/transcripts"]
 fn the_default_request_is_half_of_pis_and_holds_the_users_words_and_the_failures() {
-    let Ok(file) = std::fs::read_to_string(LARGE_PI_LOG) else { return };
+    let file = std::fs::read_to_string(LARGE_PI_LOG).unwrap();
     let (log, compactor) = (Log::read(&file).unwrap(), Compactor::new(Limits::window(200_000)));
     let view = log.view();
     let mut job = compactor.job(&view).unwrap();

@@ -1,4 +1,4 @@
-//! Every recorded transcript in `../shared/transcripts`, where that folder exists.
+//! Every recorded transcript in `../shared/transcripts`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,6 +15,7 @@ fn transcripts() -> Vec<PathBuf> {
     let is_json =
         |path: &PathBuf| path.extension().is_some_and(|ending| ending == "json" || ending == "jsonl");
     let mut paths: Vec<PathBuf> = entries(root).flat_map(entries).filter(is_json).collect();
+    assert!(!paths.is_empty(), "no transcripts in ../shared/transcripts");
     paths.sort();
     paths
 }
@@ -29,6 +30,7 @@ fn check(format: Format, history: &Value) -> Result<(), smart_compaction::transc
 }
 
 #[test]
+#[ignore = "needs ../shared/transcripts"]
 fn each_compacts_to_a_valid_history_three_times() {
     for path in transcripts() {
         let mut text = fs::read_to_string(&path).unwrap();
@@ -50,6 +52,7 @@ fn each_compacts_to_a_valid_history_three_times() {
 }
 
 #[test]
+#[ignore = "needs ../shared/transcripts"]
 fn each_replays_every_report_once() {
     for path in transcripts() {
         let text = fs::read_to_string(&path).unwrap();

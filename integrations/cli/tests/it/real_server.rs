@@ -1,4 +1,4 @@
-//! `compact` against the server at `MODEL_URL`, with `MODEL_KEY` and `MODEL_WINDOW`. Skipped without them.
+//! `compact` against the server at `MODEL_URL`, with `MODEL_KEY` and `MODEL_WINDOW`.
 
 use std::env;
 use std::sync::Mutex;
@@ -16,9 +16,10 @@ struct Server {
 }
 
 impl Server {
-    fn from_environment() -> Option<Self> {
-        let window = env::var("MODEL_WINDOW").ok()?.parse().unwrap();
-        Some(Self { url: env::var("MODEL_URL").ok()?, key: env::var("MODEL_KEY").ok()?, window })
+    fn from_environment() -> Self {
+        let variable = |name| env::var(name).unwrap_or_else(|_| panic!("{name} is not set"));
+        let window = variable("MODEL_WINDOW").parse().unwrap();
+        Self { url: variable("MODEL_URL"), key: variable("MODEL_KEY"), window }
     }
 
     /// Makes at most `calls` calls: a small model on a small machine takes a while over each.
@@ -44,8 +45,9 @@ fn attempts(report: &Value) -> &[Value] {
 }
 
 #[test]
+#[ignore = "needs a model server"]
 fn a_wrong_key_ends_the_ladder() {
-    let Some(server) = Server::from_environment() else { return };
+    let server = Server::from_environment();
     for api in APIS {
         let report = server.compact(api, "not-the-right-key", 6, 12, &["--emit", "report"]).json();
         assert_eq!(
@@ -59,8 +61,9 @@ fn a_wrong_key_ends_the_ladder() {
 }
 
 #[test]
+#[ignore = "needs a model server"]
 fn a_request_that_is_too_long_is_sent_again_and_fits() {
-    let Some(server) = Server::from_environment() else { return };
+    let server = Server::from_environment();
     let window = (server.window * 16).to_string();
     for api in APIS {
         let flags = ["--model-window", &window, "--emit", "report"];
@@ -72,8 +75,9 @@ fn a_request_that_is_too_long_is_sent_again_and_fits() {
 }
 
 #[test]
+#[ignore = "needs a model server"]
 fn a_bad_reply_is_rejected_and_the_checkpoint_is_still_made() {
-    let Some(server) = Server::from_environment() else { return };
+    let server = Server::from_environment();
     for api in APIS {
         let run = server.compact(api, &server.key, 2, 1, &["--model-window", &server.window.to_string()]);
         assert!(run.ok().contains(RULE));
