@@ -1,9 +1,7 @@
 //! Where a history is cut: what is summarised, what is held as text, and what stays as messages.
 
-use std::collections::HashMap;
-
 use crate::RecentTurns;
-use crate::transcript::{Binding, Message, Part, Role};
+use crate::transcript::{Binding, Message, OpenCalls, Part, Role};
 
 /// Messages before `text` are summarised, those up to `kept` are held as text, and the rest stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,8 +16,8 @@ pub(crate) struct Seams {
     keeps_pairs: Vec<bool>,
     /// The places where the kept messages may start, in order. The list's length is always the last.
     starts: Vec<usize>,
-    /// The first index after every dead call and stray result, which providers would refuse.
-    sound_from: usize,
+    /// The first index after every call that was never answered and every stray result, which providers would refuse.
+    valid_from: usize,
     /// The message whose call still awaits its result.
     running_call: Option<usize>,
 }
@@ -27,26 +25,25 @@ pub(crate) struct Seams {
 impl Seams {
     pub(crate) fn find(messages: &[Message<'_>]) -> Self {
         let mut keeps_pairs = vec![true; messages.len() + 1];
-        let mut open: HashMap<&str, Vec<usize>> = HashMap::new();
-        let mut sound_from = 0;
+        let mut open = OpenCalls::default();
+        let mut valid_from = 0;
         let mut step_start = 0;
         for (index, message) in messages.iter().enumerate() {
             if starts_step(messages, index) {
-                // Results follow their calls at once, so whatever is still open is dead. This also
+                // Results follow their calls at once, so a call that is still open never gets one. This also
                 // keeps a repeated id from pairing with a call of an earlier step.
-                sound_from = open
-                    .drain()
-                    .flat_map(|(_, calls)| calls)
-                    .map(|call| call + 1)
-                    .fold(sound_from, usize::max);
+                valid_from = std::mem::take(&mut open)
+                    .waiting()
+                    .map(|(call, _)| call + 1)
+                    .fold(valid_from, usize::max);
                 step_start = index;
             }
-            for part in message.parts() {
+            for (number, part) in message.parts().iter().enumerate() {
                 match part {
-                    Part::ToolCall { id, .. } => open.entry(id).or_default().push(index),
-                    Part::ToolResult { id, .. } => match open.get_mut(id.as_ref()).and_then(Vec::pop) {
-                        Some(_) => mark_back(&mut keeps_pairs, step_start + 1, index),
-                        None => sound_from = index + 1,
+                    Part::ToolCall { id, .. } => open.open(id, index, number),
+                    Part::ToolResult { id, .. } => match open.answer(id) {
+                        Some(_) => forbid_cuts(&mut keeps_pairs, step_start + 1, index),
+                        None => valid_from = index + 1,
                     },
                     _ => {}
                 }
@@ -55,10 +52,10 @@ impl Seams {
         for (pair, place) in messages.windows(2).zip(&mut keeps_pairs[1..]) {
             *place &= !(pair[0].parts().last().is_some_and(needs_next) && pair[1].role() == Role::Assistant);
         }
-        let running_call = open.values().any(|calls| !calls.is_empty()).then_some(step_start);
+        let running_call = open.waiting().next().map(|_| step_start);
         let starts =
             (0..=messages.len()).filter(|&index| index == messages.len() || starts_step(messages, index));
-        Self { starts: starts.collect(), keeps_pairs, sound_from, running_call }
+        Self { starts: starts.collect(), keeps_pairs, valid_from, running_call }
     }
 
     pub(crate) fn keeps_pairs(&self, index: usize) -> bool {
@@ -102,13 +99,13 @@ impl Seams {
             RecentTurns::Messages => false,
             RecentTurns::Text => true,
         };
-        let sound = self.starts.iter().copied().find(|&start| start >= text.max(self.sound_from));
-        Cut { text, kept: sound.filter(|_| !as_text).map_or(must_keep, |start| start.min(must_keep)) }
+        let valid = self.starts.iter().copied().find(|&start| start >= text.max(self.valid_from));
+        Cut { text, kept: valid.filter(|_| !as_text).map_or(must_keep, |start| start.min(must_keep)) }
     }
 }
 
-/// Marks the places from `last` back to `first`, stopping at those that an earlier result marked.
-fn mark_back(keeps_pairs: &mut [bool], first: usize, last: usize) {
+/// Forbids a cut from `first` to `last`. Going backwards, it stops where an earlier result has done so already.
+fn forbid_cuts(keeps_pairs: &mut [bool], first: usize, last: usize) {
     let places = keeps_pairs.get_mut(first..=last).unwrap_or_default();
     places.iter_mut().rev().take_while(|place| **place).for_each(|place| *place = false);
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::piece::{Body, Label, Piece};
-use crate::tools::{Arguments, Step, failed};
+use crate::tools::{Arguments, Step, ends_turn, failed};
 use crate::transcript::{Message, Part, Role};
 
 /// The last messages are the work in hand.
@@ -15,8 +15,7 @@ pub(super) fn pieces<'m>(
     steps: &[Step<'m>],
     arguments: &'m [Arguments<'m>],
 ) -> Vec<Piece<'m>> {
-    let paired: HashSet<*const str> =
-        steps.iter().filter_map(|step| step.result).map(std::ptr::from_ref).collect();
+    let paired: HashSet<_> = steps.iter().filter_map(|step| step.result_at).collect();
     let mut steps = steps.iter().enumerate().peekable();
     let mut list = List { pieces: Vec::with_capacity(messages.len()), is_new: false };
     let mut holds_output = false;
@@ -31,7 +30,7 @@ pub(super) fn pieces<'m>(
         let first = list.pieces.len();
         let mut speaker = speaker(message.role());
         let mut typed = message.typed().peekable();
-        for part in message.parts() {
+        for (position, part) in message.parts().iter().enumerate() {
             match part {
                 Part::Text { text, .. } => {
                     let mut rest = if std::mem::take(&mut holds_output) { "" } else { text.as_ref() };
@@ -58,7 +57,7 @@ pub(super) fn pieces<'m>(
                 Part::ToolResult { text, .. } => {
                     // Media after a result came from the tool, even in a user's message.
                     speaker = Label::Context;
-                    if !paired.contains(&std::ptr::from_ref(text.as_ref())) {
+                    if !paired.contains(&(index, position)) {
                         list.result("", Some(text), failed(part), None);
                     }
                 }
@@ -87,12 +86,6 @@ fn speaker(role: Role) -> Label<'static> {
         Role::Assistant => Label::Assistant,
         _ => Label::Context,
     }
-}
-
-fn ends_turn(message: &Message, next: Option<&Message>) -> bool {
-    message.role() == Role::Assistant
-        && !super::has_call(message)
-        && next.is_none_or(|next| next.role() != Role::Assistant)
 }
 
 struct List<'m> {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::piece::{Body, Label, Piece};
-use crate::tools::{Action, Arguments, Step, Tools, plain_name};
+use crate::tools::{Action, Arguments, Kind, Step, Tools};
 
 /// Sizes in bytes, for an old piece and for a new one.
 #[derive(Clone, Copy)]
@@ -39,7 +39,7 @@ pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Argume
         .iter()
         .zip(arguments)
         .rev()
-        .map(|(step, json)| later.plan(step, tools.action(step.name, json)))
+        .map(|(step, json)| later.plan(step, tools.kind(step.name), tools.action(step.name, json)))
         .collect();
     plans.reverse();
 
@@ -106,7 +106,7 @@ struct Later<'m> {
 }
 
 impl<'m> Later<'m> {
-    fn plan(&mut self, step: &Step<'m>, action: Action) -> Plan {
+    fn plan(&mut self, step: &Step<'m>, kind: Kind, action: Action) -> Plan {
         let succeeded = step.result.is_some() && !step.failed;
         let plan = |call, result, shown| Plan { call, result, shown };
         // Whether all of these files come up again, which only a step that succeeded can bring about.
@@ -140,16 +140,13 @@ impl<'m> Later<'m> {
         if action.command.is_some() {
             return plan(COMMAND, LOOK, Shown::Excerpt);
         }
-        match plain_name(step.name).as_str() {
-            "todowrite" | "writetodos" | "updateplan" | "settodolist" if succeeded => {
+        match kind {
+            Kind::TodoList if succeeded => {
                 let replaced = std::mem::replace(&mut self.has_todo_list, true);
                 plan(ANSWER, RECEIPT, if replaced { Shown::Nothing } else { Shown::Excerpt })
             }
-            "grep" | "glob" | "ls" | "find" | "list" | "listdir" | "listdirectory" | "listfiles"
-            | "searchfiles" | "searchfilecontent" | "searchcodebase" | "grepsearch" => {
-                plan(COMMAND, LOOK, Shown::Excerpt)
-            }
-            "bashoutput" | "writestdin" => plan(COMMAND, RUN, Shown::Excerpt),
+            Kind::Search => plan(COMMAND, LOOK, Shown::Excerpt),
+            Kind::Poll => plan(COMMAND, RUN, Shown::Excerpt),
             _ => Plan::UNKNOWN,
         }
     }

@@ -1,6 +1,7 @@
-//! What a tool call does: which files it reads and changes, and which command it runs.
+//! What a tool is for, and what a call does: which files it reads and changes, and which command it runs.
 
 mod arguments;
+mod catalogue;
 mod outcome;
 mod shell;
 mod steps;
@@ -8,8 +9,9 @@ mod steps;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use arguments::{Arguments, Text, readable};
+pub(crate) use catalogue::{Kind, keys, plain_name};
 pub(crate) use outcome::{exit_code, failed};
-pub(crate) use steps::{Step, steps};
+pub(crate) use steps::{Step, ends_turn, steps};
 
 /// Describes one of the host's own tools, so that its files and commands reach the checkpoint.
 ///
@@ -41,16 +43,19 @@ impl ToolRule {
     }
 
     /// Names the argument that holds the path, or the list of paths, that the tool reads.
+    #[must_use]
     pub fn with_reads(self, argument: impl Into<String>) -> Self {
         Self { reads: Some(argument.into()), ..self }
     }
 
     /// Names the argument that holds the path, or the list of paths, that the tool changes.
+    #[must_use]
     pub fn with_changes(self, argument: impl Into<String>) -> Self {
         Self { changes: Some(argument.into()), ..self }
     }
 
     /// Names the argument that holds the shell command that the tool runs.
+    #[must_use]
     pub fn with_command(self, argument: impl Into<String>) -> Self {
         Self { command: Some(argument.into()), ..self }
     }
@@ -85,85 +90,46 @@ impl Tools {
         Self { rules: rules.to_vec() }
     }
 
+    fn rule(&self, name: &str) -> Option<&ToolRule> {
+        self.rules.iter().find(|rule| rule.name == name)
+    }
+
+    pub(crate) fn kind(&self, name: &str) -> Kind {
+        match self.rule(name) {
+            None => Kind::of(name),
+            Some(ToolRule { command: Some(_), .. }) => Kind::Command,
+            Some(ToolRule { changes: Some(_), .. }) => Kind::Change,
+            Some(ToolRule { reads: Some(_), .. }) => Kind::Read,
+            Some(_) => Kind::Unknown,
+        }
+    }
+
     pub(crate) fn action(&self, name: &str, arguments: &Arguments) -> Action {
-        if let Some(rule) = self.rules.iter().find(|rule| rule.name == name) {
+        if let Some(rule) = self.rule(name) {
             return rule.action(arguments);
         }
-        let Some(kind) = Kind::of(name) else { return Action::default() };
-        let paths = || PATH_KEYS.iter().flat_map(|key| arguments.paths(key));
+        let paths = || keys::PATH.iter().chain(keys::PATHS).flat_map(|key| arguments.paths(key));
         let reading = || Action { reads: paths().collect(), ..Action::default() };
         let changing = || Action { changes: paths().collect(), ..Action::default() };
-        match kind {
+        match Kind::of(name) {
             Kind::Read => reading(),
             Kind::Editor if arguments.text(&["command"]).as_deref() == Some("view") => reading(),
             Kind::Change | Kind::Editor => changing(),
             Kind::Patch => {
-                let patch = arguments.text(&["patchText", "patch", "input"]);
+                let patch = arguments.text(keys::PATCH);
                 let mut action = changing();
                 action.changes.extend(patched_files(patch.as_deref().unwrap_or(arguments.free_form())));
                 action
             }
             // With `is_input` the text goes to a running program, and is no command.
-            Kind::Shell if arguments.is_true("is_input") => Action::default(),
-            Kind::Shell => {
-                let command = COMMAND_KEYS.iter().find_map(|key| arguments.command(key));
+            Kind::Command if !arguments.is_true("is_input") => {
+                let command = keys::COMMAND.iter().find_map(|key| arguments.command(key));
                 let command = command.unwrap_or_else(|| arguments.free_form().to_owned());
-                shell::action(command, arguments.text(&["workdir", "cwd", "dir_path", "directory"]))
+                shell::action(command, arguments.text(keys::FOLDER))
             }
+            _ => Action::default(),
         }
     }
-}
-
-const PATH_KEYS: [&str; 11] = [
-    "path",
-    "file_path",
-    "filePath",
-    "absolute_path",
-    "notebook_path",
-    "target_file",
-    "filename",
-    "file",
-    "paths",
-    "files",
-    "file_paths",
-];
-const COMMAND_KEYS: [&str; 3] = ["command", "cmd", "commands"];
-
-#[derive(Clone, Copy)]
-enum Kind {
-    Read,
-    Change,
-    /// Its `command` argument decides between reading and changing.
-    Editor,
-    Patch,
-    Shell,
-}
-
-impl Kind {
-    fn of(name: &str) -> Option<Self> {
-        Some(match plain_name(name).as_str() {
-            "read" | "readfile" | "readfiles" | "readmanyfiles" | "readtextfile" | "readmultiplefiles"
-            | "view" | "viewfile" | "viewimage" | "open" | "openfile" | "notebookread" => Self::Read,
-            "write" | "writefile" | "writetofile" | "create" | "createfile" | "edit" | "editfile"
-            | "multiedit" | "notebookedit" | "replace" | "replaceinfile" | "strreplace"
-            | "strreplacefile" | "searchreplace" | "searchandreplace" | "insertcontent" | "applydiff"
-            | "deletefile" => Self::Change,
-            "editor" | "fileeditor" | "texteditor" | "strreplaceeditor" | "strreplacebasededittool" => {
-                Self::Editor
-            }
-            "patch" | "applypatch" => Self::Patch,
-            "bash" | "shell" | "powershell" | "terminal" | "exec" | "execcommand" | "shellcommand"
-            | "localshell" | "runshellcommand" | "runcommand" | "runcommands" | "runterminalcmd"
-            | "runinterminal" | "executebash" | "executecommand" => Self::Shell,
-            _ => return None,
-        })
-    }
-}
-
-/// A tool's name without its namespace, case or separators: `mcp__fs__read_file` gives `readfile`.
-pub(crate) fn plain_name(name: &str) -> String {
-    let name = name.rsplit("__").next().and_then(|name| name.rsplit('.').next()).unwrap_or(name);
-    name.chars().filter(char::is_ascii_alphanumeric).map(|letter| letter.to_ascii_lowercase()).collect()
 }
 
 fn patched_files(patch: &str) -> impl Iterator<Item = String> {

@@ -1,10 +1,8 @@
-use std::collections::{HashMap, VecDeque};
-
-use super::{Arguments, exit_code};
-use crate::transcript::{Message, Part, Role};
+use super::{Arguments, Kind, exit_code};
+use crate::transcript::{Message, OpenCalls, Part, Role};
 
 /// A call with its result.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Step<'m> {
     /// The index of the message that holds the call.
     pub(crate) message: usize,
@@ -12,6 +10,8 @@ pub(crate) struct Step<'m> {
     pub(crate) arguments: &'m str,
     /// `None` when no result came.
     pub(crate) result: Option<&'m str>,
+    /// The indices of the message and the part that hold the result.
+    pub(crate) result_at: Option<(usize, usize)>,
     /// The result is flagged as an error or reports a non-zero exit code.
     pub(crate) failed: bool,
 }
@@ -22,24 +22,21 @@ impl<'m> Step<'m> {
     }
 }
 
-/// Every call, oldest first. A result belongs to the latest message that has an open call with its id.
+/// Every call, oldest first.
 pub(crate) fn steps<'m>(messages: &'m [Message]) -> Vec<Step<'m>> {
     let mut steps: Vec<Step> = Vec::new();
-    let mut open: HashMap<&str, VecDeque<usize>> = HashMap::new();
+    let mut open = OpenCalls::default();
     for (index, message) in messages.iter().enumerate() {
-        for part in message.parts() {
+        for (position, part) in message.parts().iter().enumerate() {
             match part {
                 Part::ToolCall { id, name, arguments, .. } => {
-                    let calls = open.entry(id).or_default();
-                    if calls.back().is_some_and(|&call| steps[call].message != index) {
-                        calls.clear();
-                    }
-                    calls.push_back(steps.len());
-                    steps.push(Step { message: index, name, arguments, result: None, failed: false });
+                    open.open(id, index, steps.len());
+                    steps.push(Step { message: index, name, arguments, ..Step::default() });
                 }
                 Part::ToolResult { id, text, .. } => {
-                    if let Some(call) = open.get_mut(id.as_ref()).and_then(VecDeque::pop_front) {
-                        steps[call].result = Some(text);
+                    if let Some(call) = open.answer(id) {
+                        (steps[call].result, steps[call].result_at) =
+                            (Some(&**text), Some((index, position)));
                         steps[call].failed = super::failed(part);
                     }
                 }
@@ -62,7 +59,36 @@ fn fenced_step<'m>(index: usize, message: &'m Message, next: &'m Message) -> Opt
         Some(fenced.split_once('\n')?.1.rsplit_once("\n```")?.0)
     })?;
     let failed = exit_code(result).is_some_and(|code| code != 0);
-    Some(Step { message: index, name: "bash", arguments, result: Some(result), failed })
+    Some(Step {
+        message: index,
+        name: "bash",
+        arguments,
+        result: Some(result),
+        result_at: Some((index + 1, 0)),
+        failed,
+    })
+}
+
+/// Whether the agent handed the turn back to the person with this message.
+pub(crate) fn ends_turn(message: &Message, next: Option<&Message>) -> bool {
+    if message.role() != Role::Assistant || message.is_aborted() {
+        return false;
+    }
+    let last_call = message.parts().iter().rev().find_map(|part| match part {
+        Part::ToolCall { name, .. } => Some(name),
+        _ => None,
+    });
+    if let Some(name) = last_call {
+        return Kind::of(name) == Kind::Finish;
+    }
+    // Some formats give a remark and the call that it announces a message each, and some agents write
+    // their commands as text.
+    let work_goes_on = next.is_some_and(|next| {
+        matches!(next.role(), Role::Assistant | Role::Tool)
+            || next.texts().any(|text| text.starts_with("<returncode>"))
+    });
+    let is_command = |text: &str| text.starts_with("THOUGHT:") && text.contains("```");
+    !work_goes_on && !message.texts().any(is_command) && message.texts().any(|text| !text.trim().is_empty())
 }
 
 #[cfg(test)]
@@ -76,7 +102,8 @@ mod tests {
             Message::new(Role::Assistant, [Part::tool_call("x", "a", "{}"), Part::tool_call("x", "b", "{}")]),
             Message::new(
                 Role::Tool,
-                ["A", "B", "stray"].map(|text| Part::tool_result("x", text, text == "B")),
+                [("x", "A"), ("x", "B"), ("y", "stray")]
+                    .map(|(id, text)| Part::tool_result(id, text, text == "B")),
             ),
         ];
         let pairs: Vec<_> =

@@ -33,6 +33,7 @@ mod injected;
 #[cfg(feature = "logs")]
 mod logs;
 mod message;
+mod pairing;
 mod patch;
 mod projection;
 #[cfg(feature = "providers")]
@@ -45,6 +46,7 @@ pub use error::Error;
 #[cfg(feature = "logs")]
 pub use logs::{Format, Log, Round};
 pub use message::{Binding, Message, Part, Role};
+pub use pairing::OpenCalls;
 pub use patch::Patch;
 #[cfg(feature = "providers")]
 pub use providers::{Provider, modules::*};

@@ -7,24 +7,13 @@ use serde_json::Value;
 use super::Call;
 use super::clip::Clipper;
 use super::notes::Note;
+use crate::tools::keys;
 
 const MAX_FILES: usize = 10;
 /// The newest edits get a snippet, and the others one line.
 const SNIPPETS: usize = 3;
 const SNIPPET_BYTES: usize = 360;
 const WRITTEN: &str = "written whole";
-const NEW_KEYS: [&str; 9] = [
-    "new_string",
-    "newString",
-    "new_str",
-    "newText",
-    "new_text",
-    "new_source",
-    "content",
-    "file_text",
-    "code_edit",
-];
-const OLD_KEYS: [&str; 5] = ["old_string", "oldString", "old_str", "oldText", "old_text"];
 
 /// Newest first.
 pub(super) fn notes(calls: &[Call], clipper: &Clipper) -> Vec<Note> {
@@ -54,14 +43,14 @@ impl Edit {
         let arguments: Value = serde_json::from_str(call.step.arguments).unwrap_or_default();
         let edit = arguments["edits"].as_array().and_then(|edits| edits.last()).unwrap_or(&arguments);
         let text = |keys: &[&str]| keys.iter().find_map(|key| edit[key].as_str());
-        let (old, new) = match text(&NEW_KEYS) {
-            Some(new) => (text(&OLD_KEYS).unwrap_or_default().lines().collect(), new.lines().collect()),
+        let (old, new) = match text(keys::NEW_TEXT).or(text(keys::WHOLE_FILE)) {
+            Some(new) => (text(keys::OLD_TEXT).unwrap_or_default().lines().collect(), new.lines().collect()),
             None => {
-                let patch = call.action.command.as_deref().or(text(&["patchText", "patch", "input"]));
+                let patch = call.action.command.as_deref().or(text(keys::PATCH));
                 patch_lines(patch.unwrap_or(call.step.arguments), path)
             }
         };
-        let is_whole_file = text(&["content", "file_text"]).is_some();
+        let is_whole_file = text(keys::WHOLE_FILE).is_some();
         let added = Self::difference(if is_whole_file { WRITTEN } else { "last edit put in" }, &new, &old);
         added.or_else(|| Self::difference("last edit took out", &old, &new))
     }

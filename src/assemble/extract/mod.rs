@@ -11,7 +11,7 @@ use crate::assemble::words::SMALL_TALK_BYTES;
 use crate::checkpoint::{Sections, Summary};
 use crate::forecast::meter::Meter;
 use crate::render::redactor::Redactor;
-use crate::tools::{Action, Step, Tools, steps};
+use crate::tools::{Action, Kind, Step, Tools, steps};
 use crate::transcript::Message;
 use clip::Clipper;
 use notes::Note;
@@ -29,6 +29,7 @@ const LAST_CALL_COUNT: usize = 3;
 /// A step, with what it does.
 struct Call<'m> {
     step: Step<'m>,
+    kind: Kind,
     action: Action,
 }
 
@@ -64,9 +65,9 @@ pub(crate) fn summary(
     meter: &Meter,
 ) -> Summary {
     let clipper = Clipper::new(redactor, budget_tokens);
-    let call = |step: Step<'_>| tools.action(step.name, &step.parsed());
-    let calls: Vec<Call> =
-        steps(messages).into_iter().map(|step| Call { step, action: call(step) }).collect();
+    let call =
+        |step| Call { step, kind: tools.kind(step.name), action: tools.action(step.name, &step.parsed()) };
+    let calls: Vec<Call> = steps(messages).into_iter().map(call).collect();
     let mut old: Vec<Vec<String>> = previous
         .iter()
         .flat_map(|previous| previous.bodies())

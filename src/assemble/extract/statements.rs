@@ -9,9 +9,9 @@ use regex::Regex;
 use super::Call;
 use super::clip::Clipper;
 use super::notes::Note;
-use crate::assemble::words::{ends_turn, sentence};
+use crate::assemble::words::sentence;
 use crate::pattern::pattern;
-use crate::tools::plain_name;
+use crate::tools::{Kind, ends_turn, keys};
 use crate::transcript::{Message, Role};
 
 const MAX_REPORTS: usize = 12;
@@ -80,9 +80,8 @@ pub(super) fn reports(
 }
 
 fn subagent_report(call: &Call, clipper: &Clipper) -> Option<Note> {
-    let is_subagent = matches!(plain_name(call.step.name).as_str(), "task" | "agent" | "subagent");
-    let result = call.step.result.filter(|_| is_subagent && !call.step.failed)?;
-    let task = call.step.parsed().text(&["description", "task", "prompt"])?;
+    let result = call.step.result.filter(|_| call.kind == Kind::Subagent && !call.step.failed)?;
+    let task = call.step.parsed().text(keys::TASK)?;
     let text =
         format!("- Subagent \"{}\" returned: {}", clipper.line(&task, 80), clipper.line(result, BRIEF_BYTES));
     Some(Note::new(call.step.message, text))
@@ -91,22 +90,15 @@ fn subagent_report(call: &Call, clipper: &Clipper) -> Option<Note> {
 /// Answers to the agent's questions, its latest plan, and the sentences in which it gave a cause or
 /// made a choice. Best first.
 pub(super) fn decisions(messages: &[Message], calls: &[Call], clipper: &Clipper) -> Vec<Note> {
-    let named = |names: &'static [&str]| {
-        calls
-            .iter()
-            .rev()
-            .filter(move |call| !call.step.failed && names.contains(&plain_name(call.step.name).as_str()))
-    };
-    let answers =
-        named(&["askuserquestion", "askuser", "question", "askfollowupquestion", "requestuserinput"]);
-    let answers = answers.take(MAX_CONSULTATIONS).filter_map(|call| {
+    let of_kind = |kind| calls.iter().rev().filter(move |call| call.kind == kind && !call.step.failed);
+    let answers = of_kind(Kind::Question).take(MAX_CONSULTATIONS).filter_map(|call| {
         let answer = clipper.line(call.step.result?, clipper.long_bytes());
         Some(Note::new(
             call.step.message,
             format!("- {} returned: {answer}", clipper.line(call.step.name, 60)),
         ))
     });
-    let plan = named(&["exitplanmode"]).find_map(|call| {
+    let plan = of_kind(Kind::Plan).find_map(|call| {
         let plan = call.step.parsed().text(&["plan"])?;
         Some(Note::about(
             call.step.message,

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use super::Call;
 use super::clip::Clipper;
 use super::notes::Note;
-use crate::tools::plain_name;
+use crate::tools::Kind;
 
 const LEAD: &str = "- To-do list:";
 const DONE: &str = "done";
@@ -50,11 +50,10 @@ impl Todos {
         let mut todos =
             Self(items.map(|(word, text)| Todo { status: status(word), text: text.to_owned() }).collect());
         for call in calls.iter().filter(|call| !call.step.failed) {
-            match plain_name(call.step.name).as_str() {
-                "taskcreate" => todos.create(call, clipper),
-                "taskupdate" => todos.update(call),
-                "updateplan" | "tasktracker" => todos.replace(call, clipper),
-                name if name.contains("todo") => todos.replace(call, clipper),
+            match call.kind {
+                Kind::TodoCreate => todos.create(call, clipper),
+                Kind::TodoUpdate => todos.update(call),
+                Kind::TodoList => todos.replace(call, clipper),
                 _ => {}
             }
         }

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::listing::{Listing, one_line};
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::render::redactor::Redactor;
-use crate::tools::{Step, Tools, exit_code, plain_name};
+use crate::tools::{self, Step, Tools, exit_code, keys, plain_name};
 use crate::transcript::{Message, Role};
 
 const MAX_ENTRIES: usize = 50;
@@ -95,7 +95,7 @@ impl Tracker {
             }
             while let Some(step) = steps.next_if(|step| step.message == index) {
                 if !self.running.is_empty() {
-                    self.poll(step);
+                    self.poll(step, tools);
                 }
                 if let Some(work) = launched(step, tools) {
                     self.end(&work.id);
@@ -126,20 +126,11 @@ impl Tracker {
     }
 
     /// Ends what this call stopped, or found to have ended.
-    fn poll(&mut self, step: &Step) {
+    fn poll(&mut self, step: &Step, tools: &Tools) {
         let Some(result) = step.result else { return };
         let name = plain_name(step.name);
         let arguments = step.parsed();
-        let id = arguments.text(&[
-            "bash_id",
-            "shell_id",
-            "task_id",
-            "session_id",
-            "sessionId",
-            "sessionID",
-            "agent_id",
-            "id",
-        ]);
+        let id = arguments.text(keys::WORK_ID);
         let action = arguments.text(&["action"]).unwrap_or_default();
         let stops =
             ["kill", "stop", "close", "cancel"].iter().any(|verb| name.contains(verb) || action == *verb);
@@ -153,11 +144,11 @@ impl Tracker {
         if let Some(id) = id.filter(|_| (stops && !step.failed) || is_gone || has_ended) {
             self.end(&id);
         }
-        match name.as_str() {
-            "subagents" if header.contains("\"active\": []") => {
+        match tools.kind(step.name) {
+            tools::Kind::ListSubagents if header.contains("\"active\": []") => {
                 self.running.retain(|work| work.kind != Kind::Subagent)
             }
-            "wait" | "waitagent" => {
+            tools::Kind::AwaitSubagents => {
                 self.running.retain(|work| !result.contains(&format!("\"{}\":{{", work.id)))
             }
             _ => {}
@@ -172,10 +163,7 @@ impl Tracker {
 fn launched(step: &Step, tools: &Tools) -> Option<RunningWork> {
     let result = step.result.filter(|_| !step.failed)?;
     let header = header(result);
-    if matches!(
-        plain_name(step.name).as_str(),
-        "task" | "agent" | "subagent" | "sessionsspawn" | "spawnagent"
-    ) {
+    if tools.kind(step.name) == tools::Kind::Subagent {
         let id = match header {
             _ if header.starts_with("Async agent launched") => word_after(header, "agentId:"),
             _ if header.starts_with('{') => {
@@ -184,7 +172,7 @@ fn launched(step: &Step, tools: &Tools) -> Option<RunningWork> {
             _ if header.contains("state=\"running\"") => word_after(header, "sessionID="),
             _ => None,
         }?;
-        let task = step.parsed().text(&["description", "label", "task", "message", "prompt"]);
+        let task = step.parsed().text(keys::TASK);
         return Some(RunningWork::subagent(id, task.unwrap_or_default()));
     }
     const LEADS: [&str; 5] = [

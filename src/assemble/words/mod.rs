@@ -9,8 +9,8 @@ use std::collections::HashSet;
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::forecast::meter::Meter;
 use crate::render::redactor::Redactor;
-use crate::tools::plain_name;
-use crate::transcript::{Message, Part, Role};
+use crate::tools::ends_turn;
+use crate::transcript::{Message, Role};
 
 pub(crate) use rules::sentence;
 
@@ -88,28 +88,6 @@ fn last_finished_reply<'m>(messages: impl Iterator<Item = &'m Message<'m>> + Clo
     let replies =
         messages.zip(following).enumerate().filter(|(_, (message, next))| ends_turn(message, *next));
     replies.map(|(index, _)| index).last()
-}
-
-/// Whether the agent handed the turn back to the person with this message.
-pub(crate) fn ends_turn(message: &Message, next: Option<&Message>) -> bool {
-    if message.role() != Role::Assistant || message.is_aborted() {
-        return false;
-    }
-    let last_call = message.parts().iter().rev().find_map(|part| match part {
-        Part::ToolCall { name, .. } => Some(plain_name(name)),
-        _ => None,
-    });
-    if let Some(name) = last_call {
-        return matches!(name.as_str(), "finish" | "attemptcompletion" | "finalanswer" | "submitandexit");
-    }
-    // Some formats give a remark and the call that it announces a message each, and some agents write
-    // their commands as text.
-    let work_goes_on = next.is_some_and(|next| {
-        matches!(next.role(), Role::Assistant | Role::Tool)
-            || next.texts().any(|text| text.starts_with("<returncode>"))
-    });
-    let is_command = |text: &str| text.starts_with("THOUGHT:") && text.contains("```");
-    !work_goes_on && !message.texts().any(is_command) && message.texts().any(|text| !text.trim().is_empty())
 }
 
 #[cfg(test)]

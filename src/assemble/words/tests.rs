@@ -4,6 +4,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::checkpoint::{Sections, Summary};
 use crate::overflow::Estimator;
+use crate::transcript::Part;
 
 fn meter() -> Meter {
     Meter::uncorrected(&Estimator::exact(|text| text.len().div_ceil(4) as u64))

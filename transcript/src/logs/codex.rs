@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Count, Text, shaped, text_or_json};
+use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
 use super::lines::Lines;
-use super::tree::{Kept, Tree, text_part};
+use super::tree::{Kept, Tree};
 use crate::providers::media;
 use crate::{Binding, Message, Part, Role};
 

@@ -8,7 +8,6 @@ use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::tree::text_part;
 use crate::Part;
 
 /// A string; empty for `null`. Half of a surrogate pair, which JavaScript leaves when it cuts a text, is replaced.
@@ -116,6 +115,11 @@ impl<'de, B: Deserialize<'de>> Visitor<'de> for ContentVisitor<B> {
         }
         Ok(Content::Blocks(blocks))
     }
+}
+
+/// A text part, unless the text is empty.
+pub(super) fn text_part(text: Cow<'_, str>) -> Option<Part<'_>> {
+    (!text.is_empty()).then(|| Part::text(text))
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {

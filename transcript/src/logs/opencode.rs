@@ -7,8 +7,8 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Count, Text, shaped, text_or_json};
-use super::tree::{Kept, Tree, reply, text_part};
+use super::json::{Count, Text, shaped, text_or_json, text_part};
+use super::tree::{Kept, Tree, reply};
 use crate::providers::media;
 use crate::{Binding, Part, Role};
 

@@ -83,7 +83,7 @@ impl<'a> Json<'a> {
         lines.and_then(Self::records).map_or_else(|| self.provider(), Ok)
     }
 
-    /// Reads the records as the log that the first telling one belongs to.
+    /// Reads the records as the log of the first record that only one agent writes.
     fn records(mut lines: Lines<'a>) -> Option<Read<'a>> {
         let records = lines.texts().filter_map(|record| serde_json::from_str::<Keys<'a>>(record).ok());
         let format = records

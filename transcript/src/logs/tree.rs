@@ -207,7 +207,7 @@ impl<'a> Tree<'a> {
     }
 }
 
-/// A reply. Zero usage means unknown, and marks one that no model wrote or finished, so it names no model.
+/// A reply. One with zero usage was made up by the host or never finished, so it gets neither usage nor a model.
 pub(super) fn reply<'a>(
     parts: Vec<Part<'a>>,
     usage: Usage,
@@ -217,11 +217,6 @@ pub(super) fn reply<'a>(
     let usage = Some(usage).filter(|usage| usage.prompt_tokens() > 0);
     let model = Some(model).filter(|model| usage.is_some() && !model.is_empty());
     Message { usage, model, aborted, ..Message::new(Role::Assistant, parts) }
-}
-
-/// A text part, unless the text is empty.
-pub(super) fn text_part(text: Cow<'_, str>) -> Option<Part<'_>> {
-    (!text.is_empty()).then(|| Part::text(text))
 }
 
 /// A copy that points at the original's strings.
