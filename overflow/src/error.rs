@@ -98,11 +98,13 @@ impl ModelError {
     }
 
     /// Adds the limit that a too-long request passed.
+    #[must_use]
     pub fn with_limit_tokens(self, tokens: u64) -> Self {
         Self { limit_tokens: Some(tokens), ..self }
     }
 
     /// Adds the wait that a `Retry-After` header asks for.
+    #[must_use]
     pub fn with_retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(wait), ..self }
     }

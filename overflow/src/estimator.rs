@@ -107,13 +107,11 @@ impl Estimator {
     }
 
     /// The tokenizer that a fitted rule imitates; `None` for the other rules.
-    #[doc(hidden)]
     pub fn tokenizer(&self) -> Option<Tokenizer> {
         if let Rule::Fitted(tokenizer) = self.0 { Some(tokenizer) } else { None }
     }
 
-    /// Whether this is Kilo Code's rule, which also has its own way with reports.
-    #[doc(hidden)]
+    /// Whether this is Kilo Code's rule. A [`Predictor`](crate::Predictor) then also reads reports as Kilo does.
     pub fn is_kilo(&self) -> bool {
         matches!(self.0, Rule::Kilo)
     }

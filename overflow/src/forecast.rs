@@ -57,6 +57,7 @@ impl Forecast {
     }
 
     /// Says that the request continues a turn, so that a threshold set to wait for the user does so.
+    #[must_use]
     pub fn mid_turn(self) -> Self {
         Self::decide(&self.limits, self.expected, self.at_most, self.basis, self.limits.waits_for_user())
     }

@@ -85,6 +85,7 @@ impl Limits {
     }
 
     /// Sets an input limit below the window, such as 272,000 of 400,000; 0 means none.
+    #[must_use]
     pub fn with_input_limit(self, tokens: u64) -> Self {
         Self { input_limit: tokens, ..self }
     }
@@ -92,31 +93,37 @@ impl Limits {
     /// Reserves the output that requests ask for, which is seldom the model's maximum.
     ///
     /// The default is 8,000 tokens or an eighth of the window, whichever is smaller.
+    #[must_use]
     pub fn with_max_output_tokens(self, tokens: u64) -> Self {
         Self { max_output: Some(tokens), ..self }
     }
 
     /// Chooses which settings make the threshold.
+    #[must_use]
     pub fn with_mode(self, mode: Mode) -> Self {
         Self { mode, ..self }
     }
 
     /// Sets the threshold as a share of the window, never of the input limit.
+    #[must_use]
     pub fn with_percent(self, percent: u32) -> Self {
         Self { percent, ..self }
     }
 
     /// Sets the threshold in tokens.
+    #[must_use]
     pub fn with_hard_limit_tokens(self, tokens: u64) -> Self {
         Self { hard_limit: tokens, ..self }
     }
 
     /// Makes the threshold wait for the user's next message. The ceiling never waits.
+    #[must_use]
     pub fn with_wait_for_user(self, wait_for_user: bool) -> Self {
         Self { wait_for_user, ..self }
     }
 
     /// Lowers the window to a limit that a provider named in an error. A higher limit, or 0, changes nothing.
+    #[must_use]
     pub fn lowered_to(self, tokens: u64) -> Self {
         let is_lower =
             tokens > 0 && [self.window, self.input_limit].iter().all(|&own| own == 0 || tokens < own);

@@ -91,11 +91,13 @@ impl Usage {
     }
 
     /// Says how much of the output was reasoning.
+    #[must_use]
     pub fn with_reasoning(self, reasoning_tokens: u64) -> Self {
         Self { reasoning_tokens, ..self }
     }
 
     /// Says how much of the prompt was read from the cache.
+    #[must_use]
     pub fn with_cached(self, cached_tokens: u64) -> Self {
         Self { cached_tokens, ..self }
     }

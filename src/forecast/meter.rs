@@ -2,7 +2,8 @@
 
 use std::cell::OnceCell;
 
-use crate::forecast::{Correction, History, Learnt, size};
+use super::learnt::Learnt;
+use super::size;
 use crate::overflow::Estimator;
 use crate::transcript::{Message, Part, View};
 
@@ -14,39 +15,39 @@ pub(crate) struct Meter {
 }
 
 impl Meter {
-    pub(crate) fn new(history: History<'_>, correction: &Correction) -> Self {
-        Self { learnt: history.learnt(correction.scale), estimator: history.estimator }
+    pub(super) fn new(estimator: Estimator, learnt: Learnt) -> Self {
+        Self { estimator, learnt }
     }
 
     #[cfg(test)]
     pub(crate) fn uncorrected(estimator: &Estimator) -> Self {
-        let view = View::new(Vec::new());
-        let history = History::new(estimator, &view);
-        let correction = Correction::learn(&history);
-        Self::new(history, &correction)
+        Self::new(estimator.clone(), Learnt::default())
     }
 
     /// Caps the hidden overhead as a forecast under this threshold does.
     pub(crate) fn within(self, threshold: u64) -> Self {
-        Self { learnt: self.learnt.within(threshold), ..self }
+        Self {
+            learnt: Learnt { correction: self.learnt.correction.within(threshold), ..self.learnt },
+            ..self
+        }
     }
 
     pub(crate) fn text(&self, text: &str) -> u64 {
-        self.learnt.scale.apply(self.estimator.estimate(text)).at_most()
+        self.learnt.correction.apply(self.estimator.estimate(text)).at_most()
     }
 
     pub(crate) fn part(&self, part: &Part<'_>) -> u64 {
-        self.learnt.scale.apply(size::part(&self.estimator, part)).at_most()
+        self.learnt.correction.apply(size::part(&self.estimator, part)).at_most()
     }
 
     pub(crate) fn message(&self, message: &Message<'_>) -> u64 {
-        self.learnt.scale.apply(size::message(&self.estimator, message)).at_most()
+        self.learnt.correction.apply(size::message(&self.estimator, message)).at_most()
     }
 
     /// The system prompt, the tools, and what the host adds unseen.
     pub(crate) fn overhead(&self, view: &View<'_>) -> u64 {
-        let seen = self.learnt.scale.apply(size::preamble(&self.estimator, view));
-        seen.at_most().saturating_add(self.learnt.hidden_tokens)
+        let seen = self.learnt.correction.apply(size::preamble(&self.estimator, view));
+        seen.at_most().saturating_add(self.learnt.correction.hidden_tokens())
     }
 
     /// The numbers that a checkpoint's header carries to the next round.

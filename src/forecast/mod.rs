@@ -1,58 +1,58 @@
-//! The size of the next request: the last report that can be trusted, plus an estimate of what followed.
+//! Turns a history into the numbers that `overflow` predicts from.
 
-mod correction;
 mod history;
 mod learnt;
 pub(crate) mod meter;
 mod model;
 mod reasoning;
 pub(crate) mod size;
-mod step;
+mod steps;
 pub(crate) mod stub;
-mod truncation;
+mod totals;
 
-pub(crate) use self::correction::Correction;
-pub(crate) use self::history::History;
-use self::history::Report;
-pub(crate) use self::learnt::Learnt;
-use self::step::Step;
-use crate::overflow::{Basis, Estimate, Estimator, Forecast, Limits};
+use self::history::{History, RECENT_MESSAGES};
+use self::learnt::Learnt;
+use self::meter::Meter;
+use self::totals::Totals;
+use crate::overflow::{Estimator, Forecast, Limits, Predictor};
 use crate::transcript::{Role, View};
 
 /// The limits as they hold for this request: its own output reserve, and a lower window learnt from an error.
 pub(crate) fn limits_for(limits: &Limits, view: &View<'_>) -> Limits {
-    let limits = limits.lowered_to(History::new(&Estimator::default(), view).carried.limit_tokens);
-    view.max_output_tokens().map_or(limits, |tokens| limits.with_max_output_tokens(tokens))
+    History::new(&Estimator::default(), view).limits(limits)
 }
 
-pub(crate) fn forecast(limits: &Limits, history: &History<'_>, correction: &Correction) -> Forecast {
-    let view = history.view;
-    let limits = limits_for(limits, view);
-    let report = history.report_before(view.messages().len());
-    let (size, basis) = match report {
-        Ok(report) if !truncation::is_cut(history, &report) => {
-            (from_report(history, correction, report), Basis::Reported)
-        }
-        _ => (whole(history, correction, &limits), report.err().unwrap_or(Basis::Truncated)),
-    };
-    let forecast = Forecast::new(&limits, size.expected(), size.at_most(), basis);
-    let last =
-        view.messages().iter().rfind(|message| !matches!(message.role(), Role::System | Role::Injected));
-    if last.is_some_and(|last| last.role() == Role::User) { forecast } else { forecast.mid_turn() }
+/// What one history's reports have shown.
+pub(crate) struct Forecaster<'v> {
+    totals: Totals<'v>,
+    predictor: Predictor,
 }
 
-fn from_report(history: &History<'_>, correction: &Correction, report: Report) -> Estimate {
-    let step = Step::new(history, report, history.view.messages().len());
-    if !history.estimator.is_kilo() {
-        return correction.predict(&step);
+impl<'v> Forecaster<'v> {
+    pub(crate) fn new(estimator: &Estimator, view: &'v View<'v>) -> Self {
+        let history = History::new(estimator, view);
+        let (steps, last_report) = steps::recent(&history);
+        let recent = &view.messages()[view.messages().len().saturating_sub(RECENT_MESSAGES)..];
+        let retention = reasoning::usual_retention(history.model.unwrap_or_default(), recent);
+        let prior = history.carried.correction.with_retention(retention);
+        let predictor = Predictor::new(&history.estimator, prior, &steps);
+        Self { totals: Totals { history, last_report }, predictor }
     }
-    let preamble = size::preamble(&history.estimator, history.view);
-    Estimate::new(step.counted.max(preamble.expected()), 0) + step.estimated
-}
 
-fn whole(history: &History<'_>, correction: &Correction, limits: &Limits) -> Estimate {
-    let History { view, estimator, .. } = history;
-    let messages = size::messages(estimator, &view.messages()[view.start()..]);
-    let hidden = history.learnt(correction.scale).within(limits.threshold()).hidden_tokens;
-    correction.scale.apply(size::preamble(estimator, view) + messages) + Estimate::new(hidden, hidden)
+    pub(crate) fn forecast(&self, limits: &Limits) -> Forecast {
+        let history = &self.totals.history;
+        let forecast = self.predictor.forecast(&history.limits(limits), &self.totals);
+        let messages = history.view.messages();
+        let last = messages.iter().rfind(|message| !matches!(message.role(), Role::System | Role::Injected));
+        if last.is_some_and(|last| last.role() == Role::User) { forecast } else { forecast.mid_turn() }
+    }
+
+    /// Counts text as a forecast of this history would.
+    pub(crate) fn meter(&self) -> Meter {
+        let History { estimator, carried, .. } = &self.totals.history;
+        Meter::new(
+            estimator.clone(),
+            Learnt { correction: self.predictor.correction(&self.totals), ..*carried },
+        )
+    }
 }

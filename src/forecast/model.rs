@@ -1,7 +1,7 @@
 //! Model names, which a request and its reply spell differently.
 
 /// A number for the model, the same with or without a gateway's prefix and a release date. It is never 0.
-pub(super) fn mark(name: &str) -> u64 {
+pub(super) fn fingerprint(name: &str) -> u64 {
     let name = name.rsplit('/').next().unwrap_or(name);
     let is_release =
         |word: &str| word == "latest" || word.len() >= 4 && word.bytes().all(|byte| byte.is_ascii_digit());

@@ -27,6 +27,12 @@ pub(super) fn messages(estimator: &Estimator, messages: &[Message<'_>]) -> Estim
     messages.iter().map(|each| message(estimator, each)).sum()
 }
 
+/// The parts of these messages, without reasoning or the markup around each message.
+pub(super) fn visible(estimator: &Estimator, messages: &[Message<'_>]) -> Estimate {
+    let parts = messages.iter().flat_map(Message::parts).filter(|each| !is_reasoning(each));
+    parts.map(|each| part(estimator, each)).sum()
+}
+
 /// The system prompt and the tools.
 pub(crate) fn preamble(estimator: &Estimator, view: &View<'_>) -> Estimate {
     let outside = [view.system(), view.tools()].into_iter().filter(|text| !text.is_empty());
@@ -44,6 +50,6 @@ pub(super) fn bytes(message: &Message<'_>) -> usize {
     message.parts().iter().map(length).sum()
 }
 
-pub(super) fn is_reasoning(part: &Part<'_>) -> bool {
+fn is_reasoning(part: &Part<'_>) -> bool {
     matches!(part, Part::Reasoning { .. })
 }
