@@ -111,8 +111,8 @@ impl Estimator {
         if let Rule::Fitted(tokenizer) = self.0 { Some(tokenizer) } else { None }
     }
 
-    /// Whether this is Kilo Code's rule. A [`Predictor`](crate::Predictor) then also reads reports as Kilo does.
-    pub fn is_kilo(&self) -> bool {
+    /// Whether this is Kilo Code's rule, under which a predictor also reads reports as Kilo does.
+    pub(crate) fn is_kilo(&self) -> bool {
         matches!(self.0, Rule::Kilo)
     }
 

@@ -246,10 +246,9 @@ impl<'j, 'v> Assembly<'j, 'v> {
         if let Some(last) = plan.kept_messages().last().filter(|_| covers_kept) {
             checkpoint.set_number(THROUGH, mark(last));
         }
-        for (key, value) in
-            plan.meter.learnt().into_iter().chain(plan.named_limit.map(|tokens| ("limit", tokens)))
-        {
-            checkpoint.set_number(key, value);
+        plan.meter.write_learnt(checkpoint.header_mut());
+        if let Some(tokens) = plan.named_limit {
+            checkpoint.header_mut().set(crate::checkpoint::Number::Limit, tokens);
         }
         checkpoint
     }

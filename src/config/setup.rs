@@ -1,6 +1,6 @@
 use super::settings::Settings;
 use crate::checkpoint::{Prompts, Sections};
-use crate::forecast::{self, Correction, History};
+use crate::forecast::Forecaster;
 use crate::overflow::{Estimator, Forecast, Limits};
 use crate::tools::Tools;
 use crate::transcript::View;
@@ -23,8 +23,7 @@ impl Setup {
     }
 
     pub(crate) fn forecast(&self, view: &View<'_>) -> Forecast {
-        let history = History::new(&self.estimator, view);
-        forecast::forecast(&self.limits, &history, &Correction::learn(&history))
+        Forecaster::new(&self.estimator, view).forecast(&self.limits)
     }
 
     /// What the kept turns of a fixed cut are trimmed to; zero where they are not.

@@ -2,7 +2,7 @@
 
 use super::learnt::Learnt;
 use super::{model, stub};
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Header, Number};
 use crate::overflow::{Correction, Estimator, Limits, Tokenizer};
 use crate::transcript::{Message, Role, View};
 
@@ -27,15 +27,16 @@ impl<'v> History<'v> {
             messages.iter().take(start + RECENT_MESSAGES).rposition(|each| each.role() == Role::Checkpoint);
         let index = marked.unwrap_or(start);
         let first = messages.get(index).filter(|first| first.role() != Role::Tool);
-        let header = first.and_then(|first| first.texts().next()).unwrap_or_default();
-        let first_fresh = Checkpoint::peek_number(header, "kept")
+        let header = Header::peek(first.and_then(|first| first.texts().next()).unwrap_or_default());
+        let first_fresh = header
+            .get(Number::Kept)
             .map_or(0, |kept| (index + 1).saturating_add(usize::try_from(kept).unwrap_or(usize::MAX)))
             .max(stub::cleared_at(messages));
 
         // Claude Code gives its own notices the model `<synthetic>`.
         let mut authors = messages.iter().rev().take(RECENT_MESSAGES).filter_map(Message::model);
         let model = view.model().or_else(|| authors.find(|name| !name.starts_with('<')));
-        let mut carried = Learnt::read(header);
+        let mut carried = Learnt::read(&header);
         if let Some(name) = model {
             let fingerprint = model::fingerprint(name);
             if ![0, fingerprint].contains(&carried.model) {

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use super::learnt::Learnt;
 use super::size;
+use crate::checkpoint::Header;
 use crate::overflow::Estimator;
 use crate::transcript::{Message, Part, View};
 
@@ -50,9 +51,9 @@ impl Meter {
         seen.at_most().saturating_add(self.learnt.correction.hidden_tokens())
     }
 
-    /// The numbers that a checkpoint's header carries to the next round.
-    pub(crate) fn learnt(&self) -> Vec<(&'static str, u64)> {
-        self.learnt.numbers()
+    /// Writes what the forecast has learnt into a checkpoint's header, for the next round.
+    pub(crate) fn write_learnt(&self, header: &mut Header) {
+        self.learnt.write(header);
     }
 }
 

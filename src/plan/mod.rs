@@ -13,8 +13,8 @@ use std::ops::Range;
 
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::config::setup::Setup;
+use crate::forecast::Forecaster;
 use crate::forecast::meter::Meter;
-use crate::forecast::{Correction, History};
 use crate::overflow::{Forecast, Limits, ModelError};
 use crate::plan::budget::Target;
 use crate::plan::cut::Seams;
@@ -63,11 +63,10 @@ impl<'v> Plan<'v> {
     pub(crate) fn new(setup: &Setup, view: &'v View<'v>, terms: &Terms) -> Result<Self, Error> {
         setup.limits.validate()?;
         let config = &setup.config;
-        let history = History::new(&setup.estimator, view);
-        let correction = Correction::learn(&history);
-        let before = forecast::forecast(&setup.limits, &history, &correction);
+        let forecaster = Forecaster::new(&setup.estimator, view);
+        let before = forecaster.forecast(&setup.limits);
         let (limits, threshold) = aim(setup, view, terms, &before)?;
-        let meter = Meter::new(history, &correction).within(threshold);
+        let meter = forecaster.meter().within(threshold);
 
         let previous = Previous::find(view, &setup.sections);
         let first = previous.as_ref().map_or(view.start(), |previous| previous.index + 1);
