@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::ops::Range;
 
-use memchr::{memchr, memrchr};
+use memchr::{memchr, memchr_iter, memrchr};
 
 /// Stands for the whole marker in a budget too small for it.
 const ELLIPSIS: &str = "...";
@@ -21,6 +21,30 @@ pub fn cut(text: &str, max_bytes: usize) -> Cow<'_, str> {
     };
     let head = head_end(text, room.div_ceil(2));
     Cow::Owned(join(text, &[0..head, tail_start(text, room - head)..text.len()]))
+}
+
+/// Keeps the first and the last lines of a file exactly as they are, with a marker that names the lines between
+/// them: `[lines 41-960 omitted]`. Lines count from 1.
+///
+/// The result is at most `max_bytes` long, marker included. Where whole lines would fill less than half of that,
+/// as in minified code, the text is [`cut`] by bytes instead.
+pub fn cut_lines(text: &str, max_bytes: usize) -> Cow<'_, str> {
+    if text.len() <= max_bytes {
+        return Cow::Borrowed(text);
+    }
+    let marker = |first: usize, last: usize| format!("[lines {first}-{last} omitted]\n");
+    let breaks = |bytes: &[u8]| memchr_iter(b'\n', bytes).count();
+    let bytes = text.as_bytes();
+    let lines = breaks(bytes) + 1;
+    let room = max_bytes.saturating_sub(marker(lines, lines).len());
+    let head = memrchr(b'\n', &bytes[..room.div_ceil(2)]).map_or(0, |at| at + 1);
+    let before_tail = text.len() - (room - head) - 1;
+    let tail = memchr(b'\n', &bytes[before_tail..]).map_or(text.len(), |at| before_tail + at + 1);
+    if head + (text.len() - tail) <= room / 2 {
+        return cut(text, max_bytes);
+    }
+    let omitted = marker(breaks(&bytes[..head]) + 1, breaks(&bytes[..tail - 1]) + 1);
+    Cow::Owned([&text[..head], &omitted, &text[tail..]].concat())
 }
 
 /// The most that one marker in this text can take, with its line breaks.

@@ -1,10 +1,11 @@
 //! Cleans terminal output and cuts text to a budget.
 //!
 //! [`clean`] removes what a terminal would not show, [`cut`] keeps both ends of a text, [`excerpt`] also keeps the
-//! error lines between them, and [`share`] divides one budget between many texts.
+//! error lines between them, and [`cut_lines`] keeps whole lines of a file. [`fit`] gives any of the three cuts a
+//! budget in tokens, by your own measure. [`share`] divides one budget between many texts.
 //!
-//! Budgets are in bytes and include the markers. No function here splits a character, lengthens a text or does I/O,
-//! and each takes time in line with its input. Nothing here knows of secrets: redact before you cut.
+//! Budgets include the markers. No function here splits a character, lengthens a text or does I/O, and each takes
+//! time in line with its input. Nothing here knows of secrets: redact before you cut.
 //!
 //! ```
 //! use smart_compaction_bounding::excerpt;
@@ -24,9 +25,11 @@ mod clean;
 mod cut;
 mod error_lines;
 mod excerpt;
+mod fit;
 mod share;
 
 pub use clean::clean;
-pub use cut::cut;
+pub use cut::{cut, cut_lines};
 pub use excerpt::excerpt;
+pub use fit::fit;
 pub use share::{Claim, share};

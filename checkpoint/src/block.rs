@@ -88,13 +88,11 @@ impl Block {
 
     /// The block with no entries and a large omitted count. A written block is never longer than
     /// this and its [rendered entries](Self::render_entry) together, with up to 99,999 omitted.
-    #[doc(hidden)]
     pub fn frame(self) -> String {
         self.render(&[], 99_999)
     }
 
     /// The entry as this block writes it, with its line break.
-    #[doc(hidden)]
     pub fn render_entry(self, entry: &Entry) -> String {
         let label = encode_label(&entry.label);
         let text = quote(&entry.text);

@@ -36,6 +36,7 @@ pub use accept::Rejection;
 pub use block::{Block, Entry};
 pub use checkpoint::Checkpoint;
 pub use header::{Header, Number};
+pub use markdown::Fences;
 pub use prompts::{Prompts, RequestParts};
 pub use quote::quote;
 pub use read::ReadError;

@@ -8,15 +8,22 @@ pub(crate) fn fence(line: &str) -> Option<(&str, &str)> {
     (run.len() >= 3 && !(mark == '`' && info.contains('`'))).then_some((run, info))
 }
 
-/// Follows code fences from line to line.
-#[derive(Default)]
-pub(crate) struct Fences<'t> {
+/// Follows Markdown's code fences from line to line, as [`Sections::accept`](crate::Sections::accept) does.
+#[derive(Clone, Debug, Default)]
+pub struct Fences<'t> {
     open: Option<&'t str>,
 }
 
 impl<'t> Fences<'t> {
+    /// The fence that `text` leaves open, if any.
+    pub fn left_open(text: &'t str) -> Option<&'t str> {
+        let mut fences = Self::default();
+        text.lines().for_each(|line| _ = fences.is_code(line));
+        fences.open
+    }
+
     /// Takes the next line, and says whether it is code or a fence.
-    pub(crate) fn is_code(&mut self, line: &'t str) -> bool {
+    pub fn is_code(&mut self, line: &'t str) -> bool {
         match (self.open, fence(line)) {
             (None, None) => return false,
             (None, Some((run, _))) => self.open = Some(run),
@@ -34,9 +41,5 @@ pub(crate) fn lines(text: &str) -> impl Iterator<Item = (&str, bool)> {
 }
 
 pub(crate) fn close_fence(text: &str) -> String {
-    let mut fences = Fences::default();
-    for line in text.lines() {
-        fences.is_code(line);
-    }
-    fences.open.map_or_else(|| text.to_owned(), |run| format!("{text}\n{run}"))
+    Fences::left_open(text).map_or_else(|| text.to_owned(), |run| format!("{text}\n{run}"))
 }

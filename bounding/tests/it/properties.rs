@@ -1,6 +1,6 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use smart_compaction_bounding::{Claim, clean, cut, excerpt, share};
+use smart_compaction_bounding::{Claim, clean, cut, cut_lines, excerpt, fit, share};
 
 fn output() -> impl Strategy<Value = String> {
     let pieces = vec![
@@ -31,7 +31,29 @@ proptest! {
     fn cuts_stay_within_their_budget(output in output(), max_bytes in 0..1500usize) {
         prop_assert!(cut(&output, max_bytes).len() <= max_bytes.min(output.len()));
         prop_assert!(excerpt(&output, max_bytes).len() <= max_bytes.min(output.len()));
+        prop_assert!(cut_lines(&output, max_bytes).len() <= max_bytes.min(output.len()));
         prop_assert_eq!(cut(&output, output.len()), output.as_str());
+    }
+
+    #[test]
+    fn a_cut_of_lines_names_exactly_those_that_it_leaves_out(file in output(), max_bytes in 0..1500usize) {
+        let short = cut_lines(&file, max_bytes);
+        if let Some((head, rest)) = short.split_once("[lines ") {
+            let (numbers, tail) = rest.split_once(" omitted]\n").unwrap();
+            let (first, last) = numbers.split_once('-').unwrap();
+            let lines: Vec<&str> = file.split_inclusive('\n').collect();
+            prop_assert_eq!(head, lines[..first.parse::<usize>().unwrap() - 1].concat());
+            prop_assert_eq!(tail, lines[last.parse().unwrap()..].concat());
+        }
+    }
+
+    #[test]
+    fn a_fit_holds_by_the_callers_measure(output in output(), max_tokens in 0..300u64, chars_per_token in 1..20usize) {
+        let measure = |text: &str| text.chars().count().div_ceil(chars_per_token) as u64;
+        for shorten in [cut, cut_lines, excerpt] {
+            prop_assert!(measure(&fit(&output, max_tokens, measure, shorten)) <= max_tokens);
+        }
+        prop_assert_eq!(fit(&output, measure(&output), measure, cut_lines), output.as_str());
     }
 
     #[test]
