@@ -32,6 +32,8 @@ pub(crate) const USER_WORDS: Share = Share(2, 5);
 pub(crate) const USER_WORDS_AT_MOST: Share = Share(7, 10);
 pub(crate) const SECTIONS: Share = Share(3, 5);
 pub(crate) const COMMANDS_AT_LEAST: Share = Share(1, 5);
+/// Of the room for notes, one system message.
+pub(crate) const SYSTEM_MESSAGE: Share = Share(2, 3);
 /// Any other block.
 pub(crate) const BLOCK: Share = Share(1, 2);
 
@@ -42,6 +44,12 @@ pub(crate) const NAMES_OF_REMOVED: Share = Share(1, 10);
 // Of the summariser's window, and of the prompt in it.
 pub(crate) const FOCUS: Share = Share(1, 8);
 pub(crate) const PREVIOUS_SUMMARY: Share = Share(1, 3);
+/// A history is summarised in stretches once the gist of its parts takes this much of the prompt.
+pub(crate) const GIST_OF_STRETCH: Share = Share(3, 2);
+
+// Of the summary's output limit.
+/// The words asked for. Words and code run to about two tokens a word, and a reply that is cut off is lost.
+pub(crate) const WORDS: Share = Share(2, 5);
 
 // Room above these is of more use to the conversation.
 pub(crate) const MAX_SUMMARY_TOKENS: u64 = 8_000;

@@ -2,11 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::checkpoint::{Block, Checkpoint, Entry};
+use crate::checkpoint::{Block, Checkpoint, Entry, Number};
 use crate::forecast::meter::Meter;
-
-/// Header number: entries forced out of blocks that had no room even to say so.
-const OMITTED: &str = "omitted";
 
 #[derive(Default)]
 struct Filled {
@@ -79,7 +76,7 @@ impl<'m> Layout<'m> {
             }
         }
         if unwritten > 0 {
-            checkpoint.set_number(OMITTED, unwritten);
+            checkpoint.header_mut().set(Number::Omitted, unwritten);
         }
         counts
     }

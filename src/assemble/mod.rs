@@ -12,9 +12,9 @@ use std::collections::BTreeMap;
 use crate::assemble::facts::{Facts, RunningWork};
 use crate::assemble::layout::Layout;
 use crate::assemble::words::Words;
-use crate::checkpoint::{Block, Checkpoint, Summary};
+use crate::checkpoint::{Block, Checkpoint, Number, Summary};
 use crate::config::setup::Setup;
-use crate::plan::previous::{COVERED, KEPT, THROUGH, mark};
+use crate::plan::previous::fingerprint;
 use crate::plan::{ACKNOWLEDGEMENT, Plan};
 use crate::render::redactor::Redactor;
 use crate::transcript::{Message, Patch, Role};
@@ -187,20 +187,16 @@ impl<'j, 'v> Assembly<'j, 'v> {
         layout.fill(Block::ReadFiles, shares::BLOCK.of(spare(&layout)), fact(Block::ReadFiles));
         #[cfg(feature = "worktree")]
         if let Some(snapshot) = &self.worktree {
-            layout.fill(
-                Block::Worktree,
-                shares::BLOCK.of(layout.left()).min(shares::MAX_WORKTREE_TOKENS),
-                |tokens| {
-                    let state = crate::plan::budget::fit(usize::MAX, tokens / 20 * 19, meter, |bytes| {
-                        snapshot.render(bytes)
-                    });
-                    if state.is_empty() {
-                        (Vec::new(), 1)
-                    } else {
-                        (vec![crate::checkpoint::Entry::new("", state)], 0)
-                    }
-                },
-            );
+            let tokens = shares::BLOCK.of(layout.left()).min(shares::MAX_WORKTREE_TOKENS);
+            layout.fill(Block::Worktree, tokens, |tokens| {
+                let entry = |state: &str| crate::checkpoint::Entry::new("", state);
+                let cost = |state: &str| meter.text(&Block::Worktree.render_entry(&entry(state)));
+                let whole = snapshot.render(usize::MAX);
+                let state = crate::bounding::fit(&whole, tokens, cost, |whole, bytes| {
+                    if bytes < whole.len() { snapshot.render(bytes).into() } else { whole.into() }
+                });
+                if state.is_empty() { (Vec::new(), 1) } else { (vec![entry(&state)], 0) }
+            });
         }
         layout.fill(
             Block::Commands,
@@ -224,7 +220,7 @@ impl<'j, 'v> Assembly<'j, 'v> {
         let Material { plan, setup, redactor, method, summary, summarised, .. } = self.material;
         let sections = &setup.sections;
         if let (Method::Model, Some(summary)) = (method, summary) {
-            return extract::shorten(summary, sections, tokens, &plan.meter);
+            return render::notes::shorten(summary, sections, tokens, &plan.meter);
         }
         let messages = plan.to_summarise();
         let rest = messages.get(summarised..).unwrap_or_default();
@@ -239,12 +235,12 @@ impl<'j, 'v> Assembly<'j, 'v> {
     fn with_header(&self, summary: Summary) -> Checkpoint {
         let Material { plan, covers_kept, .. } = self.material;
         let mut checkpoint = Checkpoint::new(self.round(), summary);
-        checkpoint.set_number(KEPT, plan.kept_messages().len() as u64);
+        checkpoint.header_mut().set(Number::Kept, plan.kept_messages().len() as u64);
         if plan.covers_kept {
-            checkpoint.set_number(COVERED, 1);
+            checkpoint.header_mut().set(Number::Covered, 1);
         }
         if let Some(last) = plan.kept_messages().last().filter(|_| covers_kept) {
-            checkpoint.set_number(THROUGH, mark(last));
+            checkpoint.header_mut().set(Number::Through, fingerprint(last));
         }
         plan.meter.write_learnt(checkpoint.header_mut());
         if let Some(tokens) = plan.named_limit {

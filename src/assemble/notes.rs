@@ -6,6 +6,7 @@ use crate::checkpoint::{Block, Entry};
 use crate::plan::Plan;
 use crate::plan::budget;
 use crate::render::redactor::Redactor;
+use crate::shares;
 use crate::transcript::{Message, Role};
 
 const NO_MODEL: &str = "No model wrote this summary: it was extracted from the history.";
@@ -40,8 +41,8 @@ pub(crate) fn block(
     let texts: Vec<&str> = carried.chain(new.flat_map(Message::texts)).collect();
     let (first, mut omitted, mut seen) = (entries.len(), 0, HashSet::new());
     for text in texts.into_iter().rev().filter(|text| seen.insert(*text) && !text.trim().is_empty()) {
-        let short =
-            (left >= MIN_SYSTEM_TOKENS).then(|| budget::shrink(&redactor.apply(text), left * 2 / 3, meter));
+        let short = (left >= MIN_SYSTEM_TOKENS)
+            .then(|| budget::shrink(&redactor.apply(text), shares::SYSTEM_MESSAGE.of(left), meter));
         match short.map(|text| Entry::new(SYSTEM, text)).filter(|entry| cost(entry) <= left) {
             Some(entry) => {
                 left -= cost(&entry);

@@ -1,6 +1,5 @@
 //! Builds a job's next request, inside the summariser's window.
 
-use crate::assemble::extract;
 use crate::checkpoint::{RequestParts, Summary};
 use crate::config::setup::Setup;
 use crate::job::ladder::{Ladder, Sent};
@@ -57,8 +56,7 @@ pub(crate) fn next(
     let (room, output_tokens) = (ladder.prompt_tokens(), ladder.output_tokens());
 
     let focus = focus.map(|focus| budget::shrink(&redactor.apply(focus), shares::FOCUS.of(room), meter));
-    // Words and code run to about two tokens a word, and a reply that is cut off is lost.
-    let max_words = (output_tokens * 2 / 5).clamp(1, MAX_WORDS);
+    let max_words = shares::WORDS.of(output_tokens).clamp(1, MAX_WORDS);
     let mut parts = RequestParts::default();
     (parts.focus, parts.max_words) = (focus.as_deref(), max_words);
     let system = setup.prompts.system();
@@ -87,15 +85,14 @@ pub(crate) fn next(
         }
     }
 
-    let previous = progress
-        .summary
-        .as_ref()
-        .map(|summary| extract::shorten(summary, &setup.sections, shares::PREVIOUS_SUMMARY.of(room), meter));
+    let previous = progress.summary.as_ref().map(|summary| {
+        render::notes::shorten(summary, &setup.sections, shares::PREVIOUS_SUMMARY.of(room), meter)
+    });
     parts.previous = previous.as_ref();
     parts.defects = ladder.defects.as_deref();
     parts.conversation = Some("");
     let frame = meter.text(system) + meter.text(&setup.prompts.request(&setup.sections, parts));
-    // The seams between frame and transcript may cost a few tokens more than the pieces.
+    // Joined, the frame and the transcript may cost a few tokens more than apart.
     let tokens =
         room.checked_sub(frame + FRAMING_TOKENS + 8).filter(|&tokens| tokens >= MIN_CONVERSATION_TOKENS)?;
 

@@ -71,20 +71,5 @@ pub(crate) fn after_refusal(
 
 /// The head and tail of `text` that fit `tokens`.
 pub(crate) fn shrink(text: &str, tokens: u64, meter: &Meter) -> String {
-    fit(text.len(), tokens, meter, |max_bytes| bounding::cut(text, max_bytes).into_owned())
-}
-
-/// The output of `render` under about the largest byte budget, up to `max_bytes`, at which it fits `tokens`.
-pub(crate) fn fit(max_bytes: usize, tokens: u64, meter: &Meter, render: impl Fn(usize) -> String) -> String {
-    let mut max_bytes = max_bytes.min(usize::try_from(tokens.saturating_mul(6)).unwrap_or(usize::MAX));
-    while max_bytes > 0 {
-        let text = render(max_bytes);
-        let cost = meter.text(&text);
-        if cost <= tokens {
-            return text;
-        }
-        let scaled = text.len().min(max_bytes) as u128 * u128::from(tokens) * 97 / (u128::from(cost) * 100);
-        max_bytes = usize::try_from(scaled).unwrap_or(0);
-    }
-    String::new()
+    bounding::fit(text, tokens, |text| meter.text(text), bounding::cut).into_owned()
 }

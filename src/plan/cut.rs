@@ -11,7 +11,7 @@ pub(crate) struct Cut {
 }
 
 /// The places where a list of messages can be cut.
-pub(crate) struct Seams {
+pub(crate) struct CutPoints {
     /// Whether a cut before this index leaves calls with their results and reasoning with its item; one longer than the list.
     keeps_pairs: Vec<bool>,
     /// The places where the kept messages may start, in order. The list's length is always the last.
@@ -22,7 +22,7 @@ pub(crate) struct Seams {
     running_call: Option<usize>,
 }
 
-impl Seams {
+impl CutPoints {
     pub(crate) fn find(messages: &[Message<'_>]) -> Self {
         let mut keeps_pairs = vec![true; messages.len() + 1];
         let mut open = OpenCalls::default();

@@ -2,7 +2,6 @@
 
 use crate::bounding;
 use crate::forecast::meter::Sizes;
-use crate::plan::budget;
 use crate::plan::cut::is_bound;
 use crate::transcript::{Edit, Message, Part, Role};
 
@@ -54,12 +53,9 @@ impl Kept {
         for ((index, position, part, text, tokens), share) in long.into_iter().zip(shares) {
             let allowed = MIN_PART_TOKENS + share as u64;
             if tokens > allowed {
-                let short = match part {
-                    Part::Text { .. } => budget::shrink(text, allowed, meter),
-                    _ => budget::fit(text.len(), allowed, meter, |bytes| {
-                        bounding::excerpt(text, bytes).into_owned()
-                    }),
-                };
+                let shorten =
+                    if matches!(part, Part::Text { .. }) { bounding::cut } else { bounding::excerpt };
+                let short = bounding::fit(text, allowed, |text| meter.text(text), shorten).into_owned();
                 // Providers refuse an empty text block.
                 let short = if short.trim().is_empty() { "[omitted]".to_owned() } else { short };
                 kept.tokens = kept.tokens.saturating_sub(tokens) + meter.text(&short);

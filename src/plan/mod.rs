@@ -11,15 +11,15 @@ pub(crate) mod trim;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::checkpoint::{Block, Checkpoint, Entry};
+use crate::checkpoint::{Block, Checkpoint, Entry, Number};
 use crate::config::setup::Setup;
 use crate::forecast::Forecaster;
 use crate::forecast::meter::Meter;
 use crate::overflow::{Forecast, Limits, ModelError};
 use crate::plan::budget::Target;
-use crate::plan::cut::Seams;
+use crate::plan::cut::CutPoints;
 use crate::plan::kept::Kept;
-use crate::plan::previous::{KEPT, Previous};
+use crate::plan::previous::Previous;
 use crate::plan::recent::{Recent, Turns};
 use crate::transcript::{Message, Role, View};
 use crate::{Error, forecast, shares};
@@ -71,10 +71,10 @@ impl<'v> Plan<'v> {
         let previous = Previous::find(view, &setup.sections);
         let first = previous.as_ref().map_or(view.start(), |previous| previous.index + 1);
         let messages = &view.messages()[first..];
-        let seams = Seams::find(messages);
+        let cut_points = CutPoints::find(messages);
         let pinned = pinned_tokens(previous.as_ref().map(|previous| &previous.checkpoint), messages, &meter);
         let target = Target::new(threshold, meter.overhead(view), pinned, config.target_tokens)?;
-        let turns = Turns { history: view.messages(), first, seams: &seams, meter: &meter, target };
+        let turns = Turns { history: view.messages(), first, cut_points: &cut_points, meter: &meter, target };
         let Recent { cut, kept, kept_tokens, held_tokens, target_tokens } = match terms.fixed_cut {
             Some(index) => turns.fixed_cut(index, setup)?,
             None => turns.choose_cut(config)?,
@@ -113,7 +113,7 @@ impl<'v> Plan<'v> {
             checkpoint_tokens: (target_tokens - kept_tokens).saturating_sub(acknowledgement),
             first_kept: first + cut.kept,
             named_limit: terms.refusal.as_ref().and_then(ModelError::limit_tokens),
-            has_running_call: seams.has_running_call(),
+            has_running_call: cut_points.has_running_call(),
             view,
             meter,
             limits,
@@ -172,7 +172,9 @@ fn aim(setup: &Setup, view: &View<'_>, terms: &Terms, before: &Forecast) -> Resu
 }
 
 fn is_just_compacted(previous: Option<&Previous>, following: &[Message<'_>]) -> bool {
-    previous.is_some_and(|previous| previous.checkpoint.number(KEPT) == Some(following.len() as u64))
+    previous.is_some_and(|previous| {
+        previous.checkpoint.header().get(Number::Kept) == Some(following.len() as u64)
+    })
 }
 
 fn total(messages: &[Message<'_>], meter: &Meter) -> u64 {

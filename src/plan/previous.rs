@@ -1,14 +1,7 @@
 //! The checkpoint in force, and the turns that came with it.
 
-use crate::checkpoint::{Block, Checkpoint, Entry, ReadError, Sections, Summary};
+use crate::checkpoint::{Block, Checkpoint, Entry, Number, ReadError, Sections, Summary};
 use crate::transcript::{Message, Part, Role, View};
-
-/// Header number: the messages that followed the checkpoint when it was applied.
-pub(crate) const KEPT: &str = "kept";
-/// Header number: 1 where the host's kept turns are summarised, and so may be trimmed.
-pub(crate) const COVERED: &str = "covered";
-/// Header number: a mark of the last kept message, where the kept messages are summarised too.
-pub(crate) const THROUGH: &str = "through";
 
 pub(crate) struct Previous {
     pub(crate) index: usize,
@@ -44,14 +37,15 @@ impl Previous {
 
     /// How many of the messages after the checkpoint its prose already covers.
     pub(crate) fn covered(&self, following: &[Message<'_>]) -> usize {
-        let kept = self.checkpoint.number(KEPT).and_then(|kept| usize::try_from(kept).ok()).unwrap_or(0);
+        let header = self.checkpoint.header();
+        let kept = header.get(Number::Kept).and_then(|kept| usize::try_from(kept).ok()).unwrap_or(0);
         let last = kept.checked_sub(1).and_then(|last| following.get(last));
-        if last.is_some_and(|last| self.checkpoint.number(THROUGH) == Some(mark(last))) { kept } else { 0 }
+        if last.is_some_and(|last| header.get(Number::Through) == Some(fingerprint(last))) { kept } else { 0 }
     }
 }
 
-/// Tells a message from the one that an undo, or a host that does not keep messages, puts in its place.
-pub(crate) fn mark(message: &Message<'_>) -> u64 {
+/// Detects that the last kept message was replaced, by an undo or by a host that does not keep messages.
+pub(crate) fn fingerprint(message: &Message<'_>) -> u64 {
     let texts = message.parts().iter().filter_map(|part| match part {
         Part::Text { text, .. } => Some(text),
         Part::ToolCall { id, .. } | Part::ToolResult { id, .. } => Some(id),

@@ -7,7 +7,7 @@ use crate::config::settings::Settings;
 use crate::config::setup::Setup;
 use crate::forecast::meter::{Meter, Sizes};
 use crate::plan::budget::{MIN_CHECKPOINT_TOKENS, Target};
-use crate::plan::cut::{Cut, Seams};
+use crate::plan::cut::{Cut, CutPoints};
 use crate::plan::kept::Kept;
 use crate::transcript::Message;
 
@@ -19,7 +19,7 @@ const SHORT_HISTORY_TOKENS: u64 = 2_000;
 pub(crate) struct Turns<'t, 'v> {
     pub(crate) history: &'t [Message<'v>],
     pub(crate) first: usize,
-    pub(crate) seams: &'t Seams,
+    pub(crate) cut_points: &'t CutPoints,
     pub(crate) meter: &'t Meter,
     pub(crate) target: Target,
 }
@@ -37,19 +37,23 @@ pub(crate) struct Recent {
 
 impl Turns<'_, '_> {
     pub(crate) fn choose_cut(&self, config: &Settings) -> Result<Recent, Error> {
-        let Self { history, first, seams, meter, target } = *self;
+        let Self { history, first, cut_points, meter, target } = *self;
         let messages = &history[first..];
         let max_tokens = target.recent_share().min(config.max_recent_tokens);
         let sizes = Sizes::new(history, meter);
         let keep = config.keep_tokens.unwrap_or_else(|| default_keep(&sizes, first..history.len()));
-        let mut cut =
-            seams.cut(messages, |index| sizes.of(first + index), keep.min(max_tokens), config.recent_turns);
+        let mut cut = cut_points.cut(
+            messages,
+            |index| sizes.of(first + index),
+            keep.min(max_tokens),
+            config.recent_turns,
+        );
         // What must stay a message gets a little room even under a limit of zero.
         let edited_tokens = target.recent_share().min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));
         let mut kept = Kept::new(&sizes, first + cut.kept, edited_tokens);
         if kept.tokens > edited_tokens {
             // What no edit can shorten is held as text instead, where it is not awaited.
-            cut.kept = seams.must_keep_from(messages);
+            cut.kept = cut_points.must_keep_from(messages);
             kept = Kept::new(&sizes, first + cut.kept, edited_tokens);
         }
         Ok(Recent {
@@ -62,8 +66,8 @@ impl Turns<'_, '_> {
     }
 
     pub(crate) fn fixed_cut(&self, index: usize, setup: &Setup) -> Result<Recent, Error> {
-        let Self { history, first, seams, meter, target } = *self;
-        let cut = index.checked_sub(first).filter(|&cut| seams.keeps_pairs(cut));
+        let Self { history, first, cut_points, meter, target } = *self;
+        let cut = index.checked_sub(first).filter(|&cut| cut_points.keeps_pairs(cut));
         let cut = cut.ok_or(Error::Cut { index })?;
         let limit = |tokens| if tokens == 0 { u64::MAX } else { tokens };
         let kept = Kept::new(

@@ -2,9 +2,8 @@
 
 use std::borrow::Cow;
 
-use crate::checkpoint::Checkpoint;
+use crate::checkpoint::{Header, Number};
 use crate::overflow::Estimator;
-use crate::plan::previous::COVERED;
 
 const NOTE: &str = "[Older turns are left out here; the summary above covers them.]\n";
 /// A result never starts a turn: it would stand without its call.
@@ -19,7 +18,7 @@ pub(crate) fn recent<'t>(
 ) -> Cow<'t, str> {
     // Hosts state this limit at four characters a token, so it holds by that rule too.
     let cost = |text: &str| estimator.tokens(text).max(text.chars().count().div_ceil(4) as u64);
-    if max_tokens == 0 || Checkpoint::peek_number(checkpoint, COVERED) != Some(1) || cost(text) <= max_tokens
+    if max_tokens == 0 || Header::peek(checkpoint).get(Number::Covered) != Some(1) || cost(text) <= max_tokens
     {
         return text.into();
     }

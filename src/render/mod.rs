@@ -1,19 +1,22 @@
 //! Messages as labelled text within a budget: the transcript of a summary request, and kept turns.
 
 mod arguments;
+mod caps;
+pub(crate) mod clip;
 mod fit;
+pub(crate) mod notes;
 mod piece;
 pub(crate) mod redactor;
 mod split;
 #[cfg(test)]
 mod tests;
-mod thrift;
 
 use std::ops::Range;
 
 use crate::checkpoint::{Block, Entry, quote};
 use crate::forecast::meter::Meter;
 use crate::render::redactor::Redactor;
+use crate::shares;
 use crate::tools::{Step, Tools, steps};
 use crate::transcript::{Message, Part, Role};
 use fit::{Line, fit};
@@ -31,7 +34,7 @@ pub(crate) fn transcript(
     let steps = steps(messages);
     let arguments: Vec<_> = steps.iter().map(Step::parsed).collect();
     let mut pieces = split::pieces(messages, &steps, &arguments);
-    thrift::apply(&mut pieces, &steps, &arguments, tools);
+    caps::apply(&mut pieces, &steps, &arguments, tools);
     fit(&pieces, redactor, budget_tokens, |lines| {
         let mut text = String::with_capacity(lines.iter().map(Line::bytes).sum());
         for line in lines {
@@ -78,7 +81,7 @@ pub(crate) fn stretches(
     budget_tokens: u64,
     max_stretches: usize,
 ) -> Vec<Range<usize>> {
-    let room = budget_tokens.saturating_add(budget_tokens / 2).max(1);
+    let room = shares::GIST_OF_STRETCH.of(budget_tokens).max(1);
     let whole = || std::iter::once(0..messages.len()).collect();
     // No common tokenizer gives the gist of a conversation more than a token a byte, so most need no measuring.
     if messages.iter().map(|message| gist_size(message, |text| text.len() as u64)).sum::<u64>() <= room {

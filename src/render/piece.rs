@@ -78,13 +78,13 @@ pub(super) struct Piece<'m> {
     pub(super) step: Option<usize>,
     pub(super) is_new: bool,
     /// It is a failure, the call that failed, or the reply that ended a turn.
-    pub(super) is_telling: bool,
+    pub(super) is_key: bool,
 }
 
 impl<'m> Piece<'m> {
     /// Its claim on a short budget.
     pub(super) fn weight(&self) -> u32 {
-        match (self.label, self.is_telling, self.is_new) {
+        match (self.label, self.is_key, self.is_new) {
             (Label::User, ..) => 5,
             (_, true, true) => 12,
             (_, false, true) => 4,

@@ -73,7 +73,7 @@ pub(super) fn pieces<'m>(
             holds_output = true;
         } else if message.role() == Role::Checkpoint || ends_turn(message, messages.get(index + 1)) {
             for piece in &mut list.pieces[first..] {
-                piece.is_telling |= piece.label != Label::Reasoning;
+                piece.is_key |= piece.label != Label::Reasoning;
             }
         }
     }
@@ -94,8 +94,8 @@ struct List<'m> {
 }
 
 impl<'m> List<'m> {
-    fn push(&mut self, label: Label<'m>, body: Body<'m>, step: Option<usize>, is_telling: bool) {
-        self.pieces.push(Piece { label, body, max_bytes: usize::MAX, step, is_new: self.is_new, is_telling });
+    fn push(&mut self, label: Label<'m>, body: Body<'m>, step: Option<usize>, is_key: bool) {
+        self.pieces.push(Piece { label, body, max_bytes: usize::MAX, step, is_new: self.is_new, is_key });
     }
 
     fn text(&mut self, label: Label<'m>, text: &'m str) {

@@ -5,8 +5,8 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::Call;
-use super::clip::Clipper;
-use super::notes::Note;
+use crate::render::clip::Clipper;
+use crate::render::notes::Note;
 use crate::tools::keys;
 
 const MAX_FILES: usize = 10;

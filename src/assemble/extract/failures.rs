@@ -8,11 +8,11 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use super::Call;
-use super::clip::Clipper;
-use super::notes::Note;
 use super::statements::spoken;
 use crate::bounding::excerpt;
 use crate::pattern::pattern;
+use crate::render::clip::Clipper;
+use crate::render::notes::Note;
 use crate::transcript::{Message, Role};
 
 const PASSED_LATER: &str = ", and passed later";

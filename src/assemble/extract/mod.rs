@@ -1,20 +1,18 @@
 //! The summary that needs no model: the sections are filled from the history itself.
 
 mod changes;
-mod clip;
 mod failures;
-mod notes;
 mod statements;
 mod todos;
 
 use crate::assemble::words::SMALL_TALK_BYTES;
 use crate::checkpoint::{Sections, Summary};
 use crate::forecast::meter::Meter;
+use crate::render::clip::Clipper;
+use crate::render::notes::{self, Note};
 use crate::render::redactor::Redactor;
 use crate::tools::{Action, Kind, Step, Tools, steps};
 use crate::transcript::Message;
-use clip::Clipper;
-use notes::Note;
 use todos::Todos;
 
 const GOAL: usize = 0;
@@ -98,27 +96,6 @@ pub(crate) fn summary(
         section.retain(|item| !subjects.iter().any(|subject| item.starts_with(subject)));
     }
     notes::fit(&merge(fresh, old, sections.titles().len()), sections, budget_tokens, meter)
-}
-
-/// Cuts a summary to its budget, passage by passage. Every section keeps its heading and some content.
-pub(crate) fn shorten(summary: &Summary, sections: &Sections, budget_tokens: u64, meter: &Meter) -> Summary {
-    if meter.text(&summary.to_string()) <= budget_tokens {
-        return summary.clone();
-    }
-    // A section tends to open with what matters most and to end with what is newest.
-    let from_both_ends = |body: &String| {
-        let items = notes::split(body);
-        let last = items.len().saturating_sub(1);
-        let mut notes = Note::from_prose(items);
-        notes.sort_by_key(|note| note.place.min(last - note.place));
-        notes
-    };
-    notes::fit(
-        &summary.bodies().iter().map(from_both_ends).collect::<Vec<_>>(),
-        sections,
-        budget_tokens,
-        meter,
-    )
 }
 
 /// The notes of each section, best first. Old and new take turns, so that neither crowds out the other.

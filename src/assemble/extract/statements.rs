@@ -7,10 +7,10 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use super::Call;
-use super::clip::Clipper;
-use super::notes::Note;
 use crate::assemble::words::sentence;
 use crate::pattern::pattern;
+use crate::render::clip::Clipper;
+use crate::render::notes::Note;
 use crate::tools::{Kind, ends_turn, keys};
 use crate::transcript::{Message, Role};
 

@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use super::*;
 use crate::overflow::Estimator;
+use crate::render::notes::shorten;
 use crate::transcript::{Part, Role};
 
 fn meter() -> Meter {

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 
 use super::Call;
-use super::clip::Clipper;
-use super::notes::Note;
+use crate::render::clip::Clipper;
+use crate::render::notes::Note;
 use crate::tools::Kind;
 
 const LEAD: &str = "- To-do list:";

@@ -69,21 +69,19 @@ impl Retained {
         mut budget_tokens: u64,
         meter: &Meter,
     ) -> (Vec<Entry>, u64) {
-        let in_summary: HashSet<&str> = identifiers::find(summary).map(|found| found.text()).collect();
-        let in_words: HashSet<&str> = words
-            .iter()
-            .flat_map(|entry| identifiers::find(entry.text()))
-            .map(|found| found.text())
-            .collect();
+        let all = || self.given.iter().chain(self.summarised.iter().map(|(id, _)| id)).map(String::as_str);
+        let dropped_by = |text: &str| identifiers::dropped(all(), text).into_iter().collect::<HashSet<_>>();
+        let not_in_summary = dropped_by(summary);
+        let not_in_words = dropped_by(&words.iter().map(Entry::text).collect::<Vec<_>>().join("\n"));
 
         // The first request's, then the oldest and the newest by turns: the middle gives way.
         let count = self.given.len();
         let mut order: Vec<usize> = (0..count).collect();
         order.sort_by_key(|&index| index.checked_sub(self.first).map(|later| later.min(count - 1 - index)));
         let given = (order.into_iter().map(|index| (index, self.given[index].as_str())))
-            .filter(|(_, id)| !(in_summary.contains(id) && in_words.contains(id)))
+            .filter(|(_, id)| not_in_summary.contains(id) || not_in_words.contains(id))
             .map(|(index, id)| (index, Entry::new("", id)));
-        let summarised = (self.summarised.iter().filter(|(id, _)| !in_summary.contains(id.as_str())))
+        let summarised = (self.summarised.iter().filter(|(id, _)| not_in_summary.contains(id.as_str())))
             .map(|(id, round)| (count, Entry::new(format!("{SUMMARY_LABEL}{round}"), id.as_str())));
 
         let (mut entries, mut omitted) = (Vec::new(), self.omitted);
@@ -92,7 +90,7 @@ impl Retained {
                 && spend(&mut budget_tokens, cost(Block::Identifiers, &entry, meter))
             {
                 entries.push((index, entry));
-            } else if !in_summary.contains(entry.text()) && !in_words.contains(entry.text()) {
+            } else if not_in_summary.contains(entry.text()) && not_in_words.contains(entry.text()) {
                 omitted = omitted.saturating_add(1);
             }
         }

@@ -1,8 +1,8 @@
 //! A section as a list of notes, of which a budget keeps the best.
 
-use super::clip::{fence_after, head};
+use super::clip::head;
 use crate::bounding::{Claim, share};
-use crate::checkpoint::{Sections, Summary};
+use crate::checkpoint::{Fences, Sections, Summary};
 use crate::forecast::meter::Meter;
 
 /// The shares of the six default sections. A host's other sections get the last.
@@ -12,9 +12,9 @@ const MIN_CUT_TOKENS: u64 = 30;
 const LEFT_OUT: &str = "Omitted.";
 
 #[derive(Clone, Debug)]
-pub(super) struct Note {
+pub(crate) struct Note {
     /// Notes are written in the order of their places.
-    pub(super) place: usize,
+    pub(crate) place: usize,
     text: String,
     subject_bytes: usize,
     /// A few words of a summary's prose still say something, where those of a quotation are all lead-in.
@@ -22,39 +22,37 @@ pub(super) struct Note {
 }
 
 impl Note {
-    pub(super) fn new(place: usize, text: String) -> Self {
+    pub(crate) fn new(place: usize, text: String) -> Self {
         Self { place, subject_bytes: text.len(), text, is_prose: false }
     }
 
     /// The items of a section of an existing summary, in order.
-    pub(super) fn from_prose(items: Vec<String>) -> Vec<Self> {
+    pub(crate) fn from_prose(items: Vec<String>) -> Vec<Self> {
         (0..).zip(items).map(|(place, text)| Self { is_prose: true, ..Self::new(place, text) }).collect()
     }
 
     /// A note that replaces any from an earlier round that opens with the same `subject`.
-    pub(super) fn about(place: usize, subject: &str, rest: &str) -> Self {
+    pub(crate) fn about(place: usize, subject: &str, rest: &str) -> Self {
         Self { place, text: [subject, rest].concat(), subject_bytes: subject.len(), is_prose: false }
     }
 
-    pub(super) fn subject(&self) -> &str {
+    pub(crate) fn subject(&self) -> &str {
         &self.text[..self.subject_bytes]
     }
 
-    pub(super) fn moved_by(self, places: usize) -> Self {
+    pub(crate) fn moved_by(self, places: usize) -> Self {
         Self { place: self.place.saturating_add(places), ..self }
     }
 }
 
 /// Splits a body into list items and paragraphs, each with the indented lines and the code under it.
 /// A sub-heading moves into its items, so that each still reads rightly when others are gone.
-pub(super) fn split(body: &str) -> Vec<String> {
+pub(crate) fn split(body: &str) -> Vec<String> {
     let mut items: Vec<String> = Vec::new();
     let mut heading = String::new();
-    let mut open = None;
+    let mut fences = Fences::default();
     for line in body.lines() {
-        let was_code = open.is_some();
-        open = fence_after(open, line);
-        let is_code = was_code || open.is_some();
+        let is_code = fences.is_code(line);
         if !is_code && matches!(line.trim(), "" | "None." | LEFT_OUT) {
             continue;
         }
@@ -72,11 +70,27 @@ pub(super) fn split(body: &str) -> Vec<String> {
 }
 
 fn has_words(text: &str) -> bool {
-    text.lines().any(|line| fence_after(None, line).is_none() && line.contains(char::is_alphanumeric))
+    text.lines().any(|line| !Fences::default().is_code(line) && line.contains(char::is_alphanumeric))
+}
+
+/// Cuts a summary to its budget, passage by passage. Every section keeps its heading and some content.
+pub(crate) fn shorten(summary: &Summary, sections: &Sections, budget_tokens: u64, meter: &Meter) -> Summary {
+    if meter.text(&summary.to_string()) <= budget_tokens {
+        return summary.clone();
+    }
+    // A section tends to open with what matters most and to end with what is newest.
+    let from_both_ends = |body: &String| {
+        let items = split(body);
+        let last = items.len().saturating_sub(1);
+        let mut notes = Note::from_prose(items);
+        notes.sort_by_key(|note| note.place.min(last - note.place));
+        notes
+    };
+    fit(&summary.bodies().iter().map(from_both_ends).collect::<Vec<_>>(), sections, budget_tokens, meter)
 }
 
 /// The summary of the best notes that fit. `notes` has a list for each section, best first.
-pub(super) fn fit(notes: &[Vec<Note>], sections: &Sections, budget_tokens: u64, meter: &Meter) -> Summary {
+pub(crate) fn fit(notes: &[Vec<Note>], sections: &Sections, budget_tokens: u64, meter: &Meter) -> Summary {
     let costs: Vec<Vec<u64>> =
         notes.iter().map(|notes| notes.iter().map(|note| meter.text(&note.text) + 1).collect()).collect();
     let claims: Vec<Claim> = (0..)

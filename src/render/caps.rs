@@ -5,28 +5,31 @@ use std::collections::HashSet;
 use super::piece::{Body, Label, Piece};
 use crate::tools::{Action, Arguments, Kind, Step, Tools};
 
-/// Sizes in bytes, for an old piece and for a new one.
+/// The most that is shown of a piece. The last few messages are new, and the rest are old.
 #[derive(Clone, Copy)]
-struct Size(usize, usize);
+struct Cap {
+    old_bytes: usize,
+    new_bytes: usize,
+}
 
-const REPLY: Size = Size(1_500, 8_000);
+const REPLY: Cap = Cap { old_bytes: 1_500, new_bytes: 8_000 };
 /// What the agent says between calls, which is where it states its findings.
-const NARRATION: Size = Size(400, 2_000);
-const REASONING: Size = Size(200, 1_200);
-const CONTEXT: Size = Size(200, 600);
-const FAILURE: Size = Size(4_000, 8_000);
+const NARRATION: Cap = Cap { old_bytes: 400, new_bytes: 2_000 };
+const REASONING: Cap = Cap { old_bytes: 200, new_bytes: 1_200 };
+const CONTEXT: Cap = Cap { old_bytes: 200, new_bytes: 600 };
+const FAILURE: Cap = Cap { old_bytes: 4_000, new_bytes: 8_000 };
 /// The output of a command that may build, test or install.
-const RUN: Size = Size(320, 2_000);
+const RUN: Cap = Cap { old_bytes: 320, new_bytes: 2_000 };
 /// A file's content or a listing, which the agent can fetch again.
-const LOOK: Size = Size(140, 1_200);
+const LOOK: Cap = Cap { old_bytes: 140, new_bytes: 1_200 };
 /// What a tool says when it has changed a file, which is often the file once more.
-const RECEIPT: Size = Size(160, 400);
+const RECEIPT: Cap = Cap { old_bytes: 160, new_bytes: 400 };
 /// The answer of a tool that we do not know: a subagent's report, a web page, the user's choice.
-const ANSWER: Size = Size(1_200, 4_000);
-const COMMAND: Size = Size(400, 2_000);
-const CHANGE: Size = Size(400, 2_400);
+const ANSWER: Cap = Cap { old_bytes: 1_200, new_bytes: 4_000 };
+const COMMAND: Cap = Cap { old_bytes: 400, new_bytes: 2_000 };
+const CHANGE: Cap = Cap { old_bytes: 400, new_bytes: 2_400 };
 /// A change to a file that is changed again later.
-const SUPERSEDED: Size = Size(0, 600);
+const SUPERSEDED: Cap = Cap { old_bytes: 0, new_bytes: 600 };
 
 /// The most that the short values of one call take, beside its long ones.
 const SHORT_VALUES_BYTES: usize = 500;
@@ -45,11 +48,11 @@ pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Argume
 
     pieces.retain_mut(|piece| {
         let is_new = piece.is_new;
-        let bytes = |Size(old, new)| if is_new { new } else { old };
+        let bytes = |cap: Cap| if is_new { cap.new_bytes } else { cap.old_bytes };
         let plan = piece.step.and_then(|step| plans.get(step)).unwrap_or(&Plan::UNKNOWN);
         piece.max_bytes = match piece.label {
             Label::User => usize::MAX,
-            Label::Assistant | Label::Context if piece.is_telling => bytes(REPLY),
+            Label::Assistant | Label::Context if piece.is_key => bytes(REPLY),
             Label::Assistant => bytes(NARRATION),
             Label::Reasoning => bytes(REASONING),
             Label::Context => bytes(CONTEXT),
@@ -87,8 +90,8 @@ enum Shown {
 }
 
 struct Plan {
-    call: Size,
-    result: Size,
+    call: Cap,
+    result: Cap,
     shown: Shown,
 }
 
