@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Report;
@@ -46,6 +48,15 @@ impl Compaction {
     pub fn report(&self) -> &Report {
         &self.report
     }
+
+    /// The indices of the messages that the checkpoint replaces.
+    pub fn replaced(&self) -> Range<usize> {
+        self.patch.replaced()
+    }
+
+    pub(crate) fn report_mut(&mut self) -> &mut Report {
+        &mut self.report
+    }
 }
 
 impl AsRef<Patch> for Compaction {
@@ -54,10 +65,10 @@ impl AsRef<Patch> for Compaction {
     }
 }
 
-/// The stored format's version, which refuses to load from a later release.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The version of a stored compaction or session, which refuses to load from a later release.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "u32", into = "u32")]
-struct Version;
+pub(crate) struct Version;
 
 impl From<Version> for u32 {
     fn from(_: Version) -> Self {
@@ -71,7 +82,7 @@ impl TryFrom<u32> for Version {
     fn try_from(version: u32) -> Result<Self, String> {
         let known = u32::from(Self);
         (version == known).then_some(Self).ok_or_else(|| {
-            format!("the compaction has format version {version}, and this release reads {known}")
+            format!("the stored value has format version {version}, and this release reads {known}")
         })
     }
 }

@@ -38,6 +38,17 @@ impl Compactor {
         Self(Setup { estimator: Estimator::exact(count), ..self.0 })
     }
 
+    /// The same compactor for a model with other limits. It is cheap enough to make for each request.
+    #[must_use]
+    pub fn with_limits(self, limits: Limits) -> Self {
+        Self(Setup { limits, ..self.0 })
+    }
+
+    /// The limits that it works to.
+    pub fn limits(&self) -> Limits {
+        self.0.limits
+    }
+
     /// Predicts the size of this request, and whether to compact before sending it.
     pub fn forecast(&self, view: &View<'_>) -> Forecast {
         self.0.forecast(view)

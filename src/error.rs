@@ -4,7 +4,7 @@ use crate::Attempt;
 use crate::overflow::LimitsError;
 
 /// Why there is no compaction. The history is unchanged in every case.
-#[derive(Debug, thiserror::Error)]
+#[derive(Clone, Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
     /// A setting has a bad value.
@@ -56,6 +56,9 @@ pub enum Error {
     /// The host cancelled a model call.
     #[error("the compaction was cancelled")]
     Cancelled,
+    /// A [`Session`](crate::Session) was given a history that starts differently from its own. It is unchanged.
+    #[error("the history is not this session's: it starts with another message, so use a new session")]
+    OtherConversation,
     /// The messages could not be read or edited.
     #[error(transparent)]
     Transcript(#[from] crate::transcript::Error),

@@ -45,6 +45,7 @@ mod config;
 mod error;
 pub mod recall;
 mod report;
+mod session;
 
 // The stages. Data passes from `forecast` to `plan`, to the requests of `job`, and to `assemble`.
 mod assemble;
@@ -69,6 +70,7 @@ pub use job::options::JobOptions;
 pub use job::request::{Reply, Request};
 pub use overflow::{ErrorKind, Forecast, Limits, Mode, ModelError, Usage};
 pub use report::{Attempt, Method, ModelChoice, Report};
+pub use session::{Breakdown, Event, Outgoing, Session, Task};
 pub use tools::ToolRule;
 pub use transcript::{Binding, Edit, Message, Part, Role, UsageLog, View};
 

@@ -10,11 +10,21 @@ impl Share {
     }
 }
 
+// Of a limit.
+/// From here on, a refusal that names no cause may be for size.
+pub(crate) const NEARLY_FULL: Share = Share(3, 4);
+
 // Of what the system prompt and tools leave under the threshold.
 /// Held back, so that a history just compacted is not due again.
 pub(crate) const HEADROOM: Share = Share(1, 10);
 pub(crate) const TARGET: Share = Share(1, 3);
 pub(crate) const TARGET_BESIDE_PINNED: Share = Share(1, 6);
+/// The most that turns which came after a summary was started may take.
+pub(crate) const RECENT_AT_MOST: Share = Share(2, 5);
+
+// Of that.
+/// How long before the threshold a summary is started.
+pub(crate) const LEAD: Share = Share(3, 5);
 
 // Of the target.
 pub(crate) const RECENT_TURNS: Share = Share(1, 2);

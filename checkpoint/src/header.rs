@@ -23,6 +23,8 @@ pub enum Number {
     Tokenizer,
     /// Entries forced out of blocks that had no room even to say so.
     Omitted,
+    /// The messages that all rounds have removed, from which the recall tool's numbers go on.
+    Archived,
 }
 
 impl Number {
@@ -37,6 +39,7 @@ impl Number {
             Self::Model => "model",
             Self::Tokenizer => "tokenizer",
             Self::Omitted => "omitted",
+            Self::Archived => "archived",
         }
     }
 }

@@ -242,9 +242,13 @@ impl<'j, 'v> Assembly<'j, 'v> {
         if let Some(last) = plan.kept_messages().last().filter(|_| covers_kept) {
             checkpoint.header_mut().set(Number::Through, fingerprint(last));
         }
+        if self.material.setup.config.recall && plan.view.number(0).is_none() {
+            let archived = plan.numbering.archived.saturating_add(plan.first_kept - plan.view.start());
+            checkpoint.header_mut().set(Number::Archived, archived as u64);
+        }
         plan.meter.write_learnt(checkpoint.header_mut());
         if let Some(tokens) = plan.named_limit {
-            checkpoint.header_mut().set(crate::checkpoint::Number::Limit, tokens);
+            checkpoint.header_mut().set(Number::Limit, tokens);
         }
         checkpoint
     }

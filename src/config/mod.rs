@@ -53,6 +53,9 @@ impl Config {
         with_hard_limit_tokens(hard_limit_tokens: u64);
         /// Makes the threshold, but never the ceiling, wait for the next user message.
         with_wait_for_user(wait_for_user: bool);
+        /// How long before the threshold a [`Session`](crate::Session) starts a summary, at most; 0 for not before
+        /// it. Default: 24,000.
+        with_lead_tokens(lead_tokens: u64);
         /// The size of the checkpoint and the kept turns together. Default: a third of the room that the
         /// system prompt and tools leave under the threshold.
         with_target_tokens(target_tokens: u64);

@@ -37,6 +37,11 @@ impl Meter {
         self.learnt.correction.apply(self.estimator.estimate(text)).at_most()
     }
 
+    /// The likeliest size, for display. No budget may use it.
+    pub(crate) fn expected(&self, text: &str) -> u64 {
+        self.learnt.correction.apply(self.estimator.estimate(text)).expected()
+    }
+
     pub(crate) fn part(&self, part: &Part<'_>) -> u64 {
         self.learnt.correction.apply(size::part(&self.estimator, part)).at_most()
     }

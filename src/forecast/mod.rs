@@ -15,7 +15,7 @@ use self::learnt::Learnt;
 use self::meter::Meter;
 use self::totals::Totals;
 use crate::overflow::{Estimator, Forecast, Limits, Predictor};
-use crate::transcript::{Role, View};
+use crate::transcript::{Message, Part, Role, View};
 
 /// The limits as they hold for this request: its own output reserve, and a lower window learnt from an error.
 pub(crate) fn limits_for(limits: &Limits, view: &View<'_>) -> Limits {
@@ -44,7 +44,7 @@ impl<'v> Forecaster<'v> {
         let forecast = self.predictor.forecast(&history.limits(limits), &self.totals);
         let messages = history.view.messages();
         let last = messages.iter().rfind(|message| !matches!(message.role(), Role::System | Role::Injected));
-        if last.is_some_and(|last| last.role() == Role::User) { forecast } else { forecast.mid_turn() }
+        if last.is_some_and(is_persons) { forecast } else { forecast.mid_turn() }
     }
 
     /// Counts text as a forecast of this history would.
@@ -55,4 +55,10 @@ impl<'v> Forecaster<'v> {
             Learnt { correction: self.predictor.correction(&self.totals), ..*carried },
         )
     }
+}
+
+/// Some hosts put tool results under the user role.
+fn is_persons(message: &Message<'_>) -> bool {
+    let has_result = message.parts().iter().any(|part| matches!(part, Part::ToolResult { .. }));
+    message.role() == Role::User && (!has_result || message.typed().next().is_some())
 }

@@ -4,12 +4,14 @@ mod ladder;
 pub(crate) mod options;
 mod prompt;
 pub(crate) mod request;
+pub(crate) mod written;
 
 use crate::assemble::{Assembly, Material};
 use crate::checkpoint::Summary;
 use crate::config::setup::Setup;
 use crate::job::ladder::{Ladder, Sent};
 use crate::job::prompt::{Asked, Progress, Sources};
+use crate::job::written::{Prose, Written};
 use crate::overflow::{ErrorKind, ModelError};
 use crate::plan::Plan;
 use crate::plan::clear;
@@ -52,7 +54,7 @@ impl<'v> Job<'v> {
             let bodies = summary.bodies().iter().map(|body| redactor.apply(body).into_owned());
             Summary::new(&setup.sections, bodies.collect())
         };
-        let progress = Progress {
+        let mut progress = Progress {
             summary: plan.previous_checkpoint().map(|previous| redacted(previous.summary())),
             done: 0,
             tries_history: config.reuse_cache
@@ -61,6 +63,13 @@ impl<'v> Job<'v> {
                 && !plan.has_running_call,
             covers_kept: plan.covers_kept,
         };
+        if let Some((prose, end)) = &options.prose {
+            let left = plan.summarised_end.saturating_add(prose.missing).saturating_sub(*end);
+            progress.done = plan.to_summarise().len().saturating_sub(left);
+            if progress.done > 0 {
+                progress.summary = Some(Summary::new(&setup.sections, prose.sections.clone()));
+            }
+        }
         Ok(Self {
             ladder: Ladder::new(
                 window,
@@ -205,6 +214,27 @@ impl<'v> Job<'v> {
             self.answer(outcome.map(Into::into));
         }
         self.finish()
+    }
+
+    /// Whether some messages are in no summary yet.
+    pub(crate) fn needs_model(&self) -> bool {
+        self.cleared.is_none() && self.progress.done < self.plan.to_summarise().len()
+    }
+
+    /// The index in the view up to which the summary reaches; `None` for a clearing.
+    pub(crate) fn summarised_end(&self) -> Option<usize> {
+        self.cleared.is_none().then_some(self.plan.summarised_end)
+    }
+
+    pub(crate) fn into_written(self) -> Written {
+        let missing = self.plan.to_summarise().len().saturating_sub(self.progress.done);
+        let summary =
+            self.progress.summary.filter(|_| self.attempts.iter().any(|call| call.failure.is_none()));
+        Written {
+            prose: summary.map(|summary| Prose { sections: summary.bodies().to_vec(), missing }),
+            attempts: self.attempts,
+            redactions: self.redactor.count(),
+        }
     }
 
     fn accept(&self, reply: &Reply) -> Result<Summary, String> {

@@ -1,5 +1,6 @@
 use crate::RunningWork;
 use crate::assemble::HostState;
+use crate::job::written::Prose;
 use crate::overflow::ModelError;
 use crate::plan::Terms;
 #[cfg(feature = "worktree")]
@@ -12,6 +13,8 @@ pub struct JobOptions {
     pub(crate) terms: Terms,
     pub(crate) host: HostState,
     pub(crate) other_conversation_model: bool,
+    /// What an earlier job wrote of the messages before this index.
+    pub(crate) prose: Option<(Prose, usize)>,
 }
 
 impl JobOptions {

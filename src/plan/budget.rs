@@ -16,6 +16,10 @@ pub(crate) struct Target {
     pub(crate) room: u64,
     /// The least that the checkpoint needs.
     pub(crate) floor: u64,
+    /// What the recent turns may take.
+    pub(crate) recent: u64,
+    /// What they may take when a summary of all before them is ready.
+    pub(crate) most_recent: u64,
 }
 
 impl Target {
@@ -32,12 +36,15 @@ impl Target {
                 shares::TARGET.of(free).max(pinned.saturating_add(shares::TARGET_BESIDE_PINNED.of(free))),
             )
             .clamp(floor, most);
-        Ok(Self { tokens, most, room, floor })
+        let recent = shares::RECENT_TURNS.of(tokens).min(tokens - floor);
+        let most_recent = shares::RECENT_AT_MOST.of(free).clamp(recent, recent + (most - tokens));
+        Ok(Self { tokens, most, room, floor, recent, most_recent })
     }
 
-    /// What the recent turns may take.
-    pub(crate) fn recent_share(self) -> u64 {
-        shares::RECENT_TURNS.of(self.tokens).min(self.tokens - self.floor)
+    /// The target grown so that the recent turns may take `tokens`, as far as that is allowed.
+    pub(crate) fn keeping(self, tokens: u64) -> Self {
+        let recent = tokens.clamp(self.recent, self.most_recent);
+        Self { tokens: self.tokens + (recent - self.recent), recent, ..self }
     }
 
     /// Where more than that share must be kept, the target grows so that the checkpoint still has its own.
@@ -47,7 +54,7 @@ impl Target {
             kept_tokens.saturating_add(self.floor),
             most,
         )?;
-        Ok((kept_tokens + (self.tokens - self.recent_share())).clamp(self.tokens, most))
+        Ok((kept_tokens + (self.tokens - self.recent)).clamp(self.tokens, most))
     }
 }
 
@@ -57,16 +64,23 @@ pub(crate) fn after_refusal(
     forecast: &Forecast,
     error: &ModelError,
 ) -> Result<Limits, Error> {
-    let nearly_full = forecast.at_most() >= forecast.ceiling() / 10 * 9;
-    let overflowed = match error.kind() {
-        ErrorKind::Overflow | ErrorKind::OutputTooLarge | ErrorKind::PossibleOverflow => true,
-        ErrorKind::Unknown => nearly_full && error.status() == Some(400),
-        _ => false,
-    };
-    if !overflowed {
+    if !is_overflow(error, is_nearly_full(forecast)) {
         return Err(Error::NotAnOverflow);
     }
     Ok(limits.lowered_to(error.limit_tokens().unwrap_or(0)))
+}
+
+pub(crate) fn is_nearly_full(forecast: &Forecast) -> bool {
+    forecast.at_most() >= shares::NEARLY_FULL.of(forecast.ceiling())
+}
+
+/// Whether a smaller request may pass. A refusal that names no cause counts only near the limit.
+pub(crate) fn is_overflow(error: &ModelError, is_nearly_full: bool) -> bool {
+    match error.kind() {
+        ErrorKind::Overflow | ErrorKind::OutputTooLarge => true,
+        ErrorKind::PossibleOverflow => is_nearly_full || error.status() == Some(413),
+        _ => false,
+    }
 }
 
 /// The head and tail of `text` that fit `tokens`.

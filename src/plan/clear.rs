@@ -22,11 +22,11 @@ pub(crate) fn attempt(setup: &Setup, plan: &Plan<'_>) -> Option<Compaction> {
     let mut edits = Vec::new();
     for (index, message) in old.filter(|(_, message)| !message.is_pinned()) {
         for (position, part) in message.parts().iter().enumerate() {
-            if let Part::ToolResult { text, .. } = part
+            if let Part::ToolResult { id, text, .. } = part
                 && meter.text(text) >= MIN_RESULT_TOKENS
                 && !failed(part)
             {
-                let text = stub::write(view.messages().len() - index - 1, setup.config.recall);
+                let text = stub::write(id, view.messages().len() - index - 1, plan.numbering.of(index));
                 edits.push(Edit::SetText { message: index, part: position, text });
             }
         }

@@ -1,5 +1,7 @@
 //! Where a history is cut: what is summarised, what is held as text, and what stays as messages.
 
+use std::ops::Range;
+
 use crate::RecentTurns;
 use crate::transcript::{Binding, Message, OpenCalls, Part, Role};
 
@@ -75,24 +77,27 @@ impl CutPoints {
         self.starts.iter().copied().rfind(|&start| start <= needed).unwrap_or(0)
     }
 
-    /// Keeps about `keep_tokens`, and at least the last step.
-    pub(crate) fn cut(
-        &self,
-        messages: &[Message<'_>],
-        size_of: impl Fn(usize) -> u64,
-        keep_tokens: u64,
-        shape: RecentTurns,
-    ) -> Cut {
-        let must_keep = self.must_keep_from(messages);
-        let mut text = messages.len();
-        let mut size = 0;
+    pub(crate) fn is_start(&self, index: usize) -> bool {
+        self.starts.binary_search(&index).is_ok()
+    }
+
+    /// The start that keeps about `keep_tokens`, and at least the last step unless that is zero.
+    pub(crate) fn keep_from(&self, size_of: impl Fn(Range<usize>) -> u64, keep_tokens: u64) -> usize {
+        let end = self.keeps_pairs.len() - 1;
+        let (mut first, mut size) = (end, 0);
         for &start in self.starts.iter().rev().skip(1).take_while(|_| keep_tokens > 0) {
-            size += (start..text).map(&size_of).sum::<u64>();
-            if size > keep_tokens && text < messages.len() {
+            size += size_of(start..first);
+            if size > keep_tokens && first < end {
                 break;
             }
-            text = start;
+            first = start;
         }
+        first
+    }
+
+    /// Keeps the turns from `text` on, and any before it that must stay.
+    pub(crate) fn cut(&self, messages: &[Message<'_>], text: usize, shape: RecentTurns) -> Cut {
+        let must_keep = self.must_keep_from(messages);
         let text = text.min(must_keep);
         let as_text = match shape {
             RecentTurns::Auto => messages[text..].iter().flat_map(Message::parts).any(is_bound),

@@ -3,6 +3,7 @@
 use crate::bounding;
 use crate::forecast::meter::Sizes;
 use crate::plan::cut::is_bound;
+use crate::plan::numbering::Numbering;
 use crate::transcript::{Edit, Message, Part, Role};
 
 /// Below this a shortened text would be little more than its marker.
@@ -17,7 +18,7 @@ pub(crate) struct Kept {
 
 impl Kept {
     /// Edits `messages[first..]`: bound reasoning goes, and results and pastes share what `max_tokens` leaves.
-    pub(crate) fn new(sizes: &Sizes, first: usize, max_tokens: u64) -> Self {
+    pub(crate) fn new(sizes: &Sizes, numbering: Numbering, first: usize, max_tokens: u64) -> Self {
         let Sizes { messages, meter, .. } = sizes;
         let mut kept = Self::default();
         let mut texts = Vec::new();
@@ -55,7 +56,12 @@ impl Kept {
             if tokens > allowed {
                 let shorten =
                     if matches!(part, Part::Text { .. }) { bounding::cut } else { bounding::excerpt };
-                let short = bounding::fit(text, allowed, |text| meter.text(text), shorten).into_owned();
+                let rest = numbering
+                    .of(index)
+                    .map(|number| format!("\n[The recall tool has it all, as message {number}.]"));
+                let rest = rest.unwrap_or_default();
+                let short = bounding::fit(text, allowed, |text| meter.text(&[text, &rest].concat()), shorten);
+                let short = if short.is_empty() { String::new() } else { short.into_owned() + &rest };
                 // Providers refuse an empty text block.
                 let short = if short.trim().is_empty() { "[omitted]".to_owned() } else { short };
                 kept.tokens = kept.tokens.saturating_sub(tokens) + meter.text(&short);

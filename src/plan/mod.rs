@@ -4,6 +4,8 @@ pub(crate) mod budget;
 pub(crate) mod clear;
 pub(crate) mod cut;
 pub(crate) mod kept;
+pub(crate) mod lead;
+pub(crate) mod numbering;
 pub(crate) mod previous;
 pub(crate) mod recent;
 pub(crate) mod trim;
@@ -19,6 +21,7 @@ use crate::overflow::{Forecast, Limits, ModelError};
 use crate::plan::budget::Target;
 use crate::plan::cut::CutPoints;
 use crate::plan::kept::Kept;
+use crate::plan::numbering::Numbering;
 use crate::plan::previous::Previous;
 use crate::plan::recent::{Recent, Turns};
 use crate::transcript::{Message, Role, View};
@@ -33,6 +36,10 @@ pub(crate) struct Terms {
     pub(crate) fixed_cut: Option<usize>,
     /// The error with which the provider refused the conversation.
     pub(crate) refusal: Option<ModelError>,
+    /// A summary of the messages before this index is ready, so a cut there needs no model.
+    pub(crate) keep_from: Option<usize>,
+    /// The plan is made early, and this much will be added to the kept turns before it is due.
+    pub(crate) tokens_to_come: u64,
 }
 
 pub(crate) struct Plan<'v> {
@@ -43,12 +50,15 @@ pub(crate) struct Plan<'v> {
     pub(crate) named_limit: Option<u64>,
     pub(crate) before: Forecast,
     pub(crate) previous: Option<Previous>,
+    pub(crate) numbering: Numbering<'v>,
     /// All that the new checkpoint stands for: the turns of the last one, then the removed messages.
     pub(crate) removed: Cow<'v, [Message<'v>]>,
     /// The part of `removed` that no summary covers yet, and that is not held as text.
     pub(crate) unsummarised: Range<usize>,
     /// The part of `removed` that is held as text.
     pub(crate) held: Range<usize>,
+    /// The index in the view up to which a summary is needed.
+    pub(crate) summarised_end: usize,
     pub(crate) first_kept: usize,
     pub(crate) kept: Kept,
     /// Whether the kept messages are summarised too.
@@ -74,15 +84,24 @@ impl<'v> Plan<'v> {
         let cut_points = CutPoints::find(messages);
         let pinned = pinned_tokens(previous.as_ref().map(|previous| &previous.checkpoint), messages, &meter);
         let target = Target::new(threshold, meter.overhead(view), pinned, config.target_tokens)?;
-        let turns = Turns { history: view.messages(), first, cut_points: &cut_points, meter: &meter, target };
+        let numbering = Numbering::new(view, previous.as_ref(), config.recall);
+        let turns = Turns {
+            history: view.messages(),
+            first,
+            numbering,
+            cut_points: &cut_points,
+            meter: &meter,
+            target,
+        };
         let Recent { cut, kept, kept_tokens, held_tokens, target_tokens } = match terms.fixed_cut {
             Some(index) => turns.fixed_cut(index, setup)?,
-            None => turns.choose_cut(config)?,
+            None => turns.choose_cut(config, terms)?,
         };
 
         // The last step is kept even when it is too large; as text it is then cut, so it is summarised too.
         let held_size = total(&messages[cut.text..cut.kept], &meter);
-        let summarised_to = if held_size > held_tokens { cut.kept } else { cut.text };
+        let is_ready = terms.keep_from.is_some_and(|ready| ready >= first + cut.text);
+        let summarised_to = if held_size > held_tokens && !is_ready { cut.kept } else { cut.text };
         let (removed, covered) =
             removed(view, previous.as_ref(), first..first + cut.kept, &config.injected_prefixes);
         let earlier = removed.len() - cut.kept;
@@ -111,6 +130,7 @@ impl<'v> Plan<'v> {
             held: earlier + cut.text..removed.len(),
             held_tokens,
             checkpoint_tokens: (target_tokens - kept_tokens).saturating_sub(acknowledgement),
+            summarised_end: first + summarised_to,
             first_kept: first + cut.kept,
             named_limit: terms.refusal.as_ref().and_then(ModelError::limit_tokens),
             has_running_call: cut_points.has_running_call(),
@@ -119,6 +139,7 @@ impl<'v> Plan<'v> {
             limits,
             before,
             previous,
+            numbering,
             removed,
             kept,
             covers_kept,

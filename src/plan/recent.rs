@@ -6,9 +6,11 @@ use crate::Error;
 use crate::config::settings::Settings;
 use crate::config::setup::Setup;
 use crate::forecast::meter::{Meter, Sizes};
+use crate::plan::Terms;
 use crate::plan::budget::{MIN_CHECKPOINT_TOKENS, Target};
 use crate::plan::cut::{Cut, CutPoints};
 use crate::plan::kept::Kept;
+use crate::plan::numbering::Numbering;
 use crate::transcript::Message;
 
 const DEFAULT_KEEP_TOKENS: u64 = 15_000;
@@ -19,6 +21,7 @@ const SHORT_HISTORY_TOKENS: u64 = 2_000;
 pub(crate) struct Turns<'t, 'v> {
     pub(crate) history: &'t [Message<'v>],
     pub(crate) first: usize,
+    pub(crate) numbering: Numbering<'t>,
     pub(crate) cut_points: &'t CutPoints,
     pub(crate) meter: &'t Meter,
     pub(crate) target: Target,
@@ -36,25 +39,35 @@ pub(crate) struct Recent {
 }
 
 impl Turns<'_, '_> {
-    pub(crate) fn choose_cut(&self, config: &Settings) -> Result<Recent, Error> {
-        let Self { history, first, cut_points, meter, target } = *self;
+    pub(crate) fn choose_cut(&self, config: &Settings, terms: &Terms) -> Result<Recent, Error> {
+        let Self { history, first, numbering, cut_points, meter, mut target } = *self;
         let messages = &history[first..];
-        let max_tokens = target.recent_share().min(config.max_recent_tokens);
         let sizes = Sizes::new(history, meter);
+        let size_of =
+            |turns: Range<usize>| turns.map(|index| sizes.of(first + index)).fold(0, u64::saturating_add);
         let keep = config.keep_tokens.unwrap_or_else(|| default_keep(&sizes, first..history.len()));
-        let mut cut = cut_points.cut(
-            messages,
-            |index| sizes.of(first + index),
-            keep.min(max_tokens),
-            config.recent_turns,
-        );
+        let keep = keep.min(target.recent).min(config.max_recent_tokens);
+        // Any size above zero keeps the last step.
+        let keep = keep.saturating_sub(terms.tokens_to_come).max(keep.min(1));
+        let mut text = cut_points.keep_from(size_of, keep);
+
+        let ready = terms.keep_from.and_then(|index| index.checked_sub(first));
+        if let Some(ready) = ready.filter(|&ready| ready < text && cut_points.is_start(ready)) {
+            // The last step is shortened to fit wherever the cut is, so its size does not count against this one.
+            let last_step = cut_points.keep_from(size_of, 1);
+            if size_of(ready..last_step) <= target.most_recent.min(config.max_recent_tokens) {
+                (text, target) = (ready, target.keeping(size_of(ready..messages.len())));
+            }
+        }
+        let mut cut = cut_points.cut(messages, text, config.recent_turns);
+        let max_tokens = target.recent.min(config.max_recent_tokens);
         // What must stay a message gets a little room even under a limit of zero.
-        let edited_tokens = target.recent_share().min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));
-        let mut kept = Kept::new(&sizes, first + cut.kept, edited_tokens);
+        let edited_tokens = target.recent.min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));
+        let mut kept = Kept::new(&sizes, numbering, first + cut.kept, edited_tokens);
         if kept.tokens > edited_tokens {
             // What no edit can shorten is held as text instead, where it is not awaited.
             cut.kept = cut_points.must_keep_from(messages);
-            kept = Kept::new(&sizes, first + cut.kept, edited_tokens);
+            kept = Kept::new(&sizes, numbering, first + cut.kept, edited_tokens);
         }
         Ok(Recent {
             kept_tokens: kept.tokens,
@@ -66,12 +79,13 @@ impl Turns<'_, '_> {
     }
 
     pub(crate) fn fixed_cut(&self, index: usize, setup: &Setup) -> Result<Recent, Error> {
-        let Self { history, first, cut_points, meter, target } = *self;
+        let Self { history, first, numbering, cut_points, meter, target } = *self;
         let cut = index.checked_sub(first).filter(|&cut| cut_points.keeps_pairs(cut));
         let cut = cut.ok_or(Error::Cut { index })?;
         let limit = |tokens| if tokens == 0 { u64::MAX } else { tokens };
         let kept = Kept::new(
             &Sizes::new(history, meter),
+            numbering,
             index,
             limit(setup.trimmed_tokens()).min(target.room - target.floor),
         );

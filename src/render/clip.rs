@@ -2,6 +2,7 @@
 
 use crate::checkpoint::Fences;
 use crate::render::redactor::Redactor;
+use crate::tools::{Step, Tools, keys, without_cd};
 
 const ELLIPSIS: &str = "…";
 /// Redaction looks this far past a cut, so that it sees a secret that the cut would halve.
@@ -44,6 +45,18 @@ impl<'r> Clipper<'r> {
             passage.insert_str(0, "\n  ");
         }
         head(&passage, max_bytes)
+    }
+
+    /// A call in a few words: the tool with its command, its file, or what it was asked.
+    pub(crate) fn call(&self, step: &Step, tools: &Tools, max_bytes: usize) -> String {
+        let arguments = step.parsed();
+        let action = tools.action(step.name, &arguments);
+        let subject = match (&action.command, action.changes.first().or(action.reads.first())) {
+            (Some(command), _) => format!("`{}`", self.line(without_cd(command), max_bytes)),
+            (None, Some(path)) => self.path(path),
+            (None, None) => self.line(&arguments.text(keys::SUBJECT).unwrap_or_default(), max_bytes),
+        };
+        format!("{} {subject}", self.line(step.name, 60)).trim_end().to_owned()
     }
 
     /// The last few folders and the name. The lists of files have the whole path.

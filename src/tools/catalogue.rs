@@ -103,6 +103,9 @@ pub(crate) mod keys {
     pub(crate) const WHOLE_FILE: Keys = &["content", "file_text"];
     /// What a subagent is asked to do, the shortest wording first.
     pub(crate) const TASK: Keys = &["description", "label", "task", "message", "prompt"];
+    /// What any other call is about.
+    pub(crate) const SUBJECT: Keys =
+        &["description", "label", "pattern", "query", "url", "skill", "name", "path", "task"];
     /// The id of a background shell or a subagent.
     pub(crate) const WORK_ID: Keys =
         &["bash_id", "shell_id", "task_id", "session_id", "sessionId", "sessionID", "agent_id", "id"];

@@ -132,6 +132,12 @@ impl Tools {
     }
 }
 
+/// Some agents open every command with the same change of folder.
+pub(crate) fn without_cd(command: &str) -> &str {
+    let after = command.strip_prefix("cd ").and_then(|rest| rest.split_once(' ')?.1.strip_prefix("&& "));
+    after.unwrap_or(command)
+}
+
 fn patched_files(patch: &str) -> impl Iterator<Item = String> {
     patch.lines().filter_map(|line| {
         let (verb, path) = line.strip_prefix("*** ")?.split_once(": ")?;

@@ -203,7 +203,11 @@ fn clearing_comes_first_only_where_it_frees_enough_and_no_reasoning_is_bound() {
     let compaction = compaction.unwrap();
     assert!(compaction.report().method() == Method::Clear && requests.is_empty());
     openai_chat::apply(&mut body, &compaction).unwrap();
-    assert_eq!(body[2]["content"], "[Output cleared 118 messages later; the recall tool can find it.]");
+    let stub = body[2]["content"].as_str().unwrap();
+    assert!(
+        stub.starts_with("[Output cleared 118 messages later; the recall tool has it as message 2."),
+        "{stub}"
+    );
     assert!(size(&body) < before / 2, "the report from before the clearing was used");
     assert_eq!(body[120], history(60)[120]);
     let (again, _) = run(config.clone(), JobOptions::new(), &body, good);

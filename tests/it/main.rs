@@ -13,4 +13,6 @@ mod kilo;
 #[cfg(feature = "providers")]
 mod promises;
 #[cfg(feature = "providers")]
+mod session;
+#[cfg(feature = "providers")]
 mod stored;

@@ -7,13 +7,13 @@ use crate::{Message, Part, Role};
 /// How many bytes from each end of a text go into its shape.
 const SAMPLE_BYTES: usize = 32;
 
-/// A running 64-bit hash. It detects accidents, not forgery.
+/// A 64-bit fingerprint of messages, to store and compare later. It detects accidents, not forgery.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Digest(u64);
+pub struct Digest(u64);
 
 impl Digest {
-    /// Every byte that these messages say.
-    pub(crate) fn of<'m>(messages: impl IntoIterator<Item = &'m Message<'m>>) -> Self {
+    /// The fingerprint of every byte that these messages say. It is the same in every release.
+    pub fn of<'m>(messages: impl IntoIterator<Item = &'m Message<'m>>) -> Self {
         messages.into_iter().fold(Self::default(), |digest, message| digest.message(message, Self::bytes))
     }
 

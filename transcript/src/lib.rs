@@ -33,6 +33,7 @@ mod injected;
 #[cfg(feature = "logs")]
 mod logs;
 mod message;
+mod owned;
 mod pairing;
 mod patch;
 mod projection;
@@ -41,6 +42,7 @@ mod providers;
 mod usage_log;
 mod view;
 
+pub use digest::Digest;
 pub use edit::Edit;
 pub use error::Error;
 #[cfg(feature = "logs")]

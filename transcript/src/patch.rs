@@ -130,6 +130,11 @@ impl Patch {
         self.inserted.first().map(|(_, text)| text.as_str())
     }
 
+    /// The indices of the messages that the patch replaces.
+    pub fn replaced(&self) -> Range<usize> {
+        self.removed.clone()
+    }
+
     pub(crate) fn seen(&self) -> usize {
         self.seen
     }
@@ -201,7 +206,7 @@ impl Plan {
     }
 
     /// Changes come first and keep every index as it is; within a message they run from the last part back.
-    fn edits(self, messages: &[Message<'_>]) -> Vec<Edit> {
+    pub(crate) fn edits(self, messages: &[Message<'_>]) -> Vec<Edit> {
         let mut edits = Vec::new();
         for (message, parts) in self.changes {
             if let Some((role, text)) = messages.get(message).and_then(|original| stand_in(original, &parts))

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use crate::patch::{PartChanges, Plan, stand_in};
-use crate::{Error, Message, Part, Patch, View};
+use crate::{Edit, Error, Message, Part, Patch, View};
 
 /// What a projected view keeps of its origin, so that the next patch can refer to the full history.
 #[derive(Debug)]
@@ -38,6 +38,11 @@ impl View<'_> {
         let messages = before.chain(inserted).chain(after).collect();
         Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan })), ..self })
     }
+
+    /// The edits that turn the full history into this view; none where it is not projected.
+    pub fn projected_edits(&self) -> Vec<Edit> {
+        self.projection.as_ref().map_or_else(Vec::new, |origin| origin.plan.clone().edits(&origin.full))
+    }
 }
 
 impl<'a> Projection<'a> {
@@ -47,7 +52,7 @@ impl<'a> Projection<'a> {
     }
 
     /// Maps a position between projected messages to one in the full history.
-    fn boundary(&self, position: usize) -> usize {
+    pub(crate) fn boundary(&self, position: usize) -> usize {
         if position <= self.plan.removed.start { position } else { self.kept_index(position) }
     }
 

@@ -12,6 +12,8 @@ pub struct View<'a> {
     pub(crate) tools: Cow<'a, str>,
     pub(crate) model: Option<Cow<'a, str>>,
     pub(crate) max_output_tokens: Option<u64>,
+    /// Of the messages before any projection.
+    pub(crate) numbers: Vec<usize>,
     pub(crate) projection: Option<Arc<Projection<'a>>>,
 }
 
@@ -45,6 +47,13 @@ impl<'a> View<'a> {
         Self { max_output_tokens: Some(tokens), ..self }
     }
 
+    /// Gives each message the number under which the recall tool opens it, where that is not its index: the view
+    /// may be one round of a longer log.
+    #[must_use]
+    pub fn with_numbers(self, numbers: impl IntoIterator<Item = usize>) -> Self {
+        Self { numbers: numbers.into_iter().take(self.messages.len()).collect(), ..self }
+    }
+
     /// Carries the text of the message at `index` whole through every checkpoint.
     pub fn pin(&mut self, index: usize) {
         if let Some(message) = self.messages.get_mut(index) {
@@ -67,6 +76,13 @@ impl<'a> View<'a> {
     /// The messages, oldest first.
     pub fn messages(&self) -> &[Message<'a>] {
         &self.messages
+    }
+
+    /// The place in the whole conversation of the message at `index`, if the view is projected or
+    /// [has numbers](Self::with_numbers).
+    pub fn number(&self, index: usize) -> Option<usize> {
+        let unprojected = self.projection.as_ref().map(|projection| projection.boundary(index));
+        self.numbers.get(unprojected.unwrap_or(index)).copied().or(unprojected)
     }
 
     /// The system prompt outside the message list; empty where there is none.

@@ -24,13 +24,19 @@ pub(crate) enum Command {
     Forecast(Measure),
     /// Set the forecast beside the reported size, for each reply in the file
     Replay(Measure),
-    /// Search the whole file, earlier rounds included
+    /// Search the whole file, earlier rounds included, or open one of its messages
     Recall {
         /// A message list or an agent's log; `-` is standard input
         file: PathBuf,
         /// The words, path or identifier to look for
-        #[arg(allow_hyphen_values = true, value_parser = not_blank)]
-        query: String,
+        #[arg(allow_hyphen_values = true, value_parser = not_blank, required_unless_present = "message")]
+        query: Option<String>,
+        /// Open the message with this number instead
+        #[arg(long, value_name = "N", conflicts_with = "query")]
+        message: Option<usize>,
+        /// The page of a long message
+        #[arg(long, value_name = "N", requires = "message")]
+        page: Option<usize>,
     },
     /// Answer JSON lines on standard input, for a host that makes the model calls itself
     Serve,

@@ -15,6 +15,7 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
+use serde_json::json;
 use smart_compaction::recall;
 
 use crate::arguments::Command;
@@ -42,8 +43,9 @@ fn run(command: Command) -> Result<(), Failure> {
         Command::Compact(arguments) => compact::run(*arguments)?,
         Command::Forecast(arguments) => forecast::run(&arguments)?,
         Command::Replay(arguments) => replay::run(&arguments)?,
-        Command::Recall { file, query } => {
-            recall::search(&Input::read(&file)?.log()?.whole(), &query, RECALL_BYTES)
+        Command::Recall { file, query, message, page } => {
+            let arguments = json!({"query": query, "message": message, "page": page});
+            recall::answer(&Input::read(&file)?.log()?.whole(), &arguments, RECALL_BYTES)
         }
         Command::Serve => {
             return serve::run(io::stdin().lock(), io::stdout().lock()).map_err(Failure::Output);

@@ -11,7 +11,7 @@ use crate::forecast::meter::Meter;
 use crate::render::clip::Clipper;
 use crate::render::notes::{self, Note};
 use crate::render::redactor::Redactor;
-use crate::tools::{Action, Kind, Step, Tools, steps};
+use crate::tools::{Action, Kind, Step, Tools, steps, without_cd};
 use crate::transcript::Message;
 use todos::Todos;
 
@@ -43,12 +43,6 @@ impl Call<'_> {
             }
         }
     }
-}
-
-/// Some agents open every command with the same change of folder.
-fn without_cd(command: &str) -> &str {
-    let after = command.strip_prefix("cd ").and_then(|rest| rest.split_once(' ')?.1.strip_prefix("&& "));
-    after.unwrap_or(command)
 }
 
 /// Summarises `messages` and merges the result with the previous prose. Within the budget, unless

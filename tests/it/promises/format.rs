@@ -15,6 +15,7 @@ pub(crate) enum Format {
     Gemini,
 }
 
+#[derive(Clone)]
 pub(crate) struct Call {
     pub(crate) id: String,
     pub(crate) name: &'static str,

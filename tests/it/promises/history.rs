@@ -45,6 +45,7 @@ pub(crate) struct Fact {
     turn: usize,
 }
 
+#[derive(Clone)]
 pub(crate) struct History {
     pub(crate) format: Format,
     pub(crate) body: Value,
@@ -167,6 +168,10 @@ impl History {
         if !calls.is_empty() {
             self.extend(self.format.results(&calls, None));
         }
+    }
+
+    pub(crate) fn turns(&self) -> usize {
+        self.lengths.len()
     }
 
     /// Takes back the last turn, if it has no more than `max_items`.

@@ -1,11 +1,13 @@
 //! A list of messages in a request body: finding it, viewing it and applying a patch to it.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 use smart_compaction_overflow::Usage;
 
 use super::fields::Problem;
 use super::parts::Parts;
-use super::rewrite;
+use super::{rewrite, rules};
 use crate::{Edit, Error, Message, Patch, Role, View};
 
 /// How one provider writes its messages.
@@ -56,15 +58,49 @@ impl Dialect {
     }
 
     pub(super) fn apply(&self, body: &mut Value, patch: &Patch) -> Result<Vec<Value>, Error> {
-        let edits = patch.edits(&self.view(body)?)?;
-        self.edit(body, edits)
+        let view = self.view(body)?;
+        let edits = patch.edits(&view)?;
+        if view.messages.len() <= patch.seen() {
+            return self.edit(body, edits);
+        }
+        // Replies that came since lose their bound reasoning, which a tool turn in progress may need.
+        let mut edited = body.clone();
+        let removed = self.edit(&mut edited, edits)?;
+        let is_invalid = |body| matches!(self.verify(body), Err(Error::Invalid { .. }));
+        if is_invalid(&edited) && !is_invalid(body) {
+            return Err(Error::Changed { message: patch.seen() });
+        }
+        *body = edited;
+        Ok(removed)
+    }
+
+    pub(super) fn verify(&self, body: &Value) -> Result<(), Error> {
+        let view = self.view(body)?;
+        if view.messages().is_empty() {
+            return rules::invalid(0, "there is no message to send");
+        }
+        (self.check)(body, self.items(body).unwrap_or_default(), &view)
     }
 
     pub(super) fn project(&self, body: &Value, patch: &Patch) -> Result<Value, Error> {
         let edits = patch.projected_edits(&self.view(body)?)?;
-        let mut projected = body.clone();
+        let mut projected = self.copy_without(body, patch.replaced());
         self.edit(&mut projected, edits)?;
         Ok(projected)
+    }
+
+    /// A copy with nulls for the items in `skipped`, so that its cost does not grow with the part that is replaced.
+    fn copy_without(&self, body: &Value, skipped: Range<usize>) -> Value {
+        let Ok(items) = self.items(body) else { return body.clone() };
+        let copy = |(index, item): (usize, &Value)| {
+            if skipped.contains(&index) { Value::Null } else { item.clone() }
+        };
+        let mut list: Value = items.iter().enumerate().map(copy).collect();
+        let Some((fields, key)) = body.as_object().zip(self.key(body)) else { return list };
+        fields
+            .iter()
+            .map(|(name, value)| (name, if name == key { list.take() } else { value.clone() }))
+            .collect()
     }
 
     /// `edits` come from a patch that was checked against this body, so their indices are in range.

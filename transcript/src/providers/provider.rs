@@ -3,7 +3,7 @@ use serde_json::Value;
 use smart_compaction_overflow::Usage;
 
 use super::dialect::Dialect;
-use super::{anthropic, chat, gemini, responses, rules};
+use super::{anthropic, chat, gemini, responses};
 use crate::{Error, Patch, View};
 
 /// A provider's JSON format. Each method takes a request body, or its bare list of messages.
@@ -46,7 +46,8 @@ impl Provider {
     /// Every other message and field stays as it is, unless an edit names it.
     ///
     /// # Errors
-    /// As [`view`](Self::view) and [`Patch::edits`]. On an error `body` is unchanged.
+    /// As [`view`](Self::view) and [`Patch::edits`], and [`Error::Changed`] where replies that came since would
+    /// then break a rule of the provider. On an error `body` is unchanged.
     pub fn apply(self, body: &mut Value, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
         self.dialect().apply(body, patch.as_ref())
     }
@@ -65,11 +66,7 @@ impl Provider {
     /// As [`view`](Self::view); [`Error::Invalid`] for a broken rule; [`Error::Running`] if only the last results
     /// are missing.
     pub fn check(self, body: &Value) -> Result<(), Error> {
-        let (dialect, view) = (self.dialect(), self.view(body)?);
-        if view.messages().is_empty() {
-            return rules::invalid(0, "there is no message to send");
-        }
-        (dialect.check)(body, dialect.items(body).unwrap_or_default(), &view)
+        self.dialect().verify(body)
     }
 
     /// The token counts in a reply, or in its usage object; `None` where it has none.

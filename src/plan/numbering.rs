@@ -1,0 +1,27 @@
+//! The numbers under which the recall tool opens messages. They stay the same across rounds.
+
+use crate::checkpoint::Number;
+use crate::plan::previous::Previous;
+use crate::transcript::View;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Numbering<'v> {
+    /// `None` where the host has no recall tool.
+    view: Option<&'v View<'v>>,
+    /// How many messages a host that edits its own list has moved to its archive.
+    pub(crate) archived: usize,
+}
+
+impl<'v> Numbering<'v> {
+    pub(crate) fn new(view: &'v View<'v>, previous: Option<&Previous>, has_recall: bool) -> Self {
+        let archived = previous.and_then(|previous| previous.checkpoint.header().get(Number::Archived));
+        Self {
+            view: has_recall.then_some(view),
+            archived: archived.and_then(|count| count.try_into().ok()).unwrap_or(0),
+        }
+    }
+
+    pub(crate) fn of(self, index: usize) -> Option<usize> {
+        Some(self.view?.number(index).unwrap_or(self.archived.saturating_add(index)))
+    }
+}

@@ -1,0 +1,123 @@
+//! Ranks passages by BM25, with some credit for the terms in the text around them.
+
+use std::ops::Range;
+
+use super::query::{Hit, Query, bits};
+use super::source::{Author, Source};
+
+/// A passage holds the hits within this distance of its first.
+const SPAN_BYTES: usize = 360;
+/// Terms this near, in this or another message, are a passage's surroundings: a question, or the call of a result.
+const NEAR_BYTES: usize = 700;
+const NEAR_WEIGHT: f32 = 0.3;
+const PREFIX_WEIGHT: f32 = 0.35;
+const PAIR_WEIGHT: f32 = 0.5;
+/// BM25's `k1` and `b`.
+const SATURATION: f32 = 0.9;
+const LENGTH_WEIGHT: f32 = 0.4;
+
+pub(super) struct Passage {
+    pub(super) source: usize,
+    pub(super) range: Range<usize>,
+    pub(super) score: f32,
+}
+
+/// Where a term stands in the whole history.
+struct Placed {
+    hit: Hit,
+    source: usize,
+    offset: usize,
+}
+
+pub(super) struct Ranking {
+    /// By term: how rare it is.
+    weights: Vec<f32>,
+    usual_bytes: f32,
+}
+
+impl Ranking {
+    /// The passages of all sources, best first. They may overlap.
+    pub(super) fn of(sources: &[Source<'_>], query: &mut Query) -> (Self, Vec<Passage>) {
+        let (mut hits, mut offset, mut spans) = (Vec::new(), 0, 0);
+        let mut holding = vec![(0_usize, usize::MAX); query.terms()];
+        for (source, Source { text, .. }) in sources.iter().enumerate() {
+            for hit in query.hits(text) {
+                let ((count, last), span) = (&mut holding[hit.term], spans + hit.start / SPAN_BYTES);
+                *count += usize::from(std::mem::replace(last, span) != span);
+                hits.push(Placed { hit, source, offset: offset + hit.start });
+            }
+            (offset, spans) = (offset + text.len(), spans + text.len().div_ceil(SPAN_BYTES));
+        }
+        let weight = |(term, &(count, _)): (usize, &(usize, usize))| {
+            let rarity = (1.0 + (spans.saturating_sub(count) as f32 + 0.5) / (count as f32 + 0.5)).ln();
+            if query.is_pair(term) { rarity * PAIR_WEIGHT } else { rarity }
+        };
+        let ranking = Self {
+            weights: holding.iter().enumerate().map(weight).collect(),
+            usual_bytes: offset as f32 / spans.max(1) as f32,
+        };
+        let mut passages =
+            ranking.passages(&hits, |source| (sources[source].author, sources[source].text.len()));
+        passages.sort_unstable_by(|a, b| {
+            b.score.total_cmp(&a.score).then(b.source.cmp(&a.source)).then(a.range.start.cmp(&b.range.start))
+        });
+        (ranking, passages)
+    }
+
+    /// The best passage that starts in `text`, which is a source as it is shown.
+    pub(super) fn best(&self, text: &str, within: Range<usize>, query: &mut Query) -> Option<Range<usize>> {
+        let hits = query.hits(text).into_iter().filter(|hit| within.contains(&hit.start));
+        let hits: Vec<_> = hits.map(|hit| Placed { hit, source: 0, offset: hit.start }).collect();
+        let passages = self.passages(&hits, |_| (Author::Result, text.len()));
+        passages.into_iter().rev().max_by(|a, b| a.score.total_cmp(&b.score)).map(|passage| passage.range)
+    }
+
+    fn passages(&self, hits: &[Placed], describe: impl Fn(usize) -> (Author, usize)) -> Vec<Passage> {
+        let (mut passages, mut counts) = (Vec::<Passage>::new(), vec![0.0; self.weights.len()]);
+        let (mut near, mut near_from, mut near_to) = (vec![0_u32; self.weights.len()], 0, 0);
+        let mut last_end = 0;
+        for (index, first) in hits.iter().enumerate() {
+            let is_inside =
+                |next: &&Placed| next.source == first.source && next.offset < first.offset + SPAN_BYTES;
+            // A passage that reaches no further than the one before it holds nothing new.
+            let end = last_end.max(index) + hits[last_end.max(index)..].iter().take_while(is_inside).count();
+            if std::mem::replace(&mut last_end, end) == end {
+                continue;
+            }
+            while let Some(next) =
+                hits.get(near_to).filter(|next| next.offset < first.offset + SPAN_BYTES + NEAR_BYTES)
+            {
+                (near[next.hit.term], near_to) = (near[next.hit.term] + 1, near_to + 1);
+            }
+            while let Some(old) = hits.get(near_from).filter(|old| old.offset + NEAR_BYTES < first.offset) {
+                (near[old.hit.term], near_from) = (near[old.hit.term] - 1, near_from + 1);
+            }
+            let (mut held, mut range) = (0_u64, first.hit.start..first.hit.end);
+            for Placed { hit, .. } in &hits[index..end] {
+                counts[hit.term] += if hit.is_whole { 1.0 } else { PREFIX_WEIGHT };
+                (held, range.end) = (held | 1 << hit.term, range.end.max(hit.end));
+            }
+            let (author, bytes) = describe(first.source);
+            let length =
+                1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * bytes.min(SPAN_BYTES) as f32 / self.usual_bytes;
+            let around = (0..near.len()).filter(|&term| near[term] > 0 && held >> term & 1 == 0);
+            let mut score = around.map(|term| self.weights[term] * NEAR_WEIGHT).sum::<f32>();
+            for term in bits(held) {
+                let count = std::mem::take(&mut counts[term]);
+                score += self.weights[term] * count * (SATURATION + 1.0) / (count + SATURATION * length);
+            }
+            passages.push(Passage { source: first.source, range, score: score * trust(author) });
+        }
+        passages
+    }
+}
+
+/// What was said outranks what was only thought, replaced or repeated by the host.
+fn trust(author: Author) -> f32 {
+    match author {
+        Author::User => 1.15,
+        Author::Assistant => 1.1,
+        Author::Reasoning | Author::OldText | Author::Context => 0.85,
+        _ => 1.0,
+    }
+}

@@ -1,0 +1,97 @@
+//! Writes the best passages, each text once.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::Range;
+
+use super::query::Query;
+use super::rank::Ranking;
+use super::source::Archive;
+
+const MAX_PASSAGES: usize = 30;
+/// How many passages are looked at to find different ones.
+const MAX_TRIED: usize = 400;
+/// A passage is widened to about this size, more of it after its hits than before.
+const SHOWN_BYTES: usize = 460;
+const LEAST_CONTEXT_BYTES: usize = 140;
+/// A passage is a repeat when this much of it has been shown.
+const REPEAT_PERCENT: usize = 70;
+/// Repeats are found by runs of this many words.
+const RUN_WORDS: usize = 4;
+const FOOTER: &str = "More passages match. Narrow the query, or open a message by its number.\n";
+
+pub(super) fn passages(archive: &Archive<'_>, query: &str, max_bytes: usize) -> String {
+    let Some(mut query) = Query::new(query) else {
+        return "The query has no words to search for.\n".to_owned();
+    };
+    let (ranking, passages) = Ranking::of(&archive.sources, &mut query);
+    let mut sources: HashMap<usize, (String, Vec<Range<usize>>)> = HashMap::new();
+    let (mut answer, mut runs, mut count) = (String::new(), HashSet::new(), 0);
+    for (tried, passage) in passages.into_iter().enumerate() {
+        let source = &archive.sources[passage.source];
+        let (text, shown) =
+            sources.entry(passage.source).or_insert_with(|| (archive.shown(source), Vec::new()));
+        // Cleaning and redaction move the text by at most what they change in it, and may remove the match.
+        let moved = source.text.len().abs_diff(text.len());
+        let near = passage.range.start.saturating_sub(moved)..passage.range.end + moved;
+        let range =
+            if *text == source.text { Some(passage.range) } else { ranking.best(text, near, &mut query) };
+        let is_new =
+            |range: &Range<usize>| shown.iter().all(|old| range.end <= old.start || old.end <= range.start);
+        if let Some(range) = range.filter(is_new) {
+            let wide = widen(text, &range, shown);
+            let entry = archive.entry(source, &text[wide.clone()]);
+            if !is_repeat(&text[wide.clone()], &mut runs) {
+                if answer.len() + entry.len() + FOOTER.len() > max_bytes || count == MAX_PASSAGES {
+                    // With too little room for any context, begin at the match.
+                    return if count == 0 {
+                        archive.entry(source, &text[range.start..wide.end])
+                    } else {
+                        answer + FOOTER
+                    };
+                }
+                (answer, count) = (answer + &entry, count + 1);
+            }
+            shown.push(wide);
+        }
+        if tried == MAX_TRIED && count > 0 {
+            return answer + FOOTER;
+        } else if tried == MAX_TRIED {
+            break;
+        }
+    }
+    if count == 0 { "No earlier message matches. Try fewer or other words.\n".to_owned() } else { answer }
+}
+
+/// The hits with their context, in whole lines or else whole words, and short of what is already shown.
+fn widen(text: &str, hits: &Range<usize>, shown: &[Range<usize>]) -> Range<usize> {
+    let floor = shown.iter().map(|old| old.end).filter(|&end| end <= hits.start).max().unwrap_or(0);
+    let ceiling =
+        shown.iter().map(|old| old.start).filter(|&start| start >= hits.end).min().unwrap_or(text.len());
+    let context = SHOWN_BYTES.saturating_sub(hits.len()).max(LEAST_CONTEXT_BYTES);
+    let before = (context / 3).max(context.saturating_sub(ceiling - hits.end)).min(hits.start - floor);
+    let start = text.ceil_char_boundary(hits.start - before);
+    let end = text.floor_char_boundary((hits.end + context - before).min(ceiling));
+    let (head, tail) = (&text[start..hits.start], &text[hits.end..end]);
+    let skipped = head.find('\n').or_else(|| head.find(' ')).filter(|_| start > floor).map_or(0, |at| at + 1);
+    let kept = tail.rfind('\n').or_else(|| tail.rfind(' ')).filter(|_| end < ceiling).unwrap_or(tail.len());
+    start + skipped..hits.end + kept
+}
+
+/// A file that is read twice differs in its line numbers and in where it was cut.
+fn is_repeat(passage: &str, seen: &mut HashSet<String>) -> bool {
+    let lines = passage
+        .lines()
+        .map(|line| line.trim_start().trim_start_matches(|letter: char| letter.is_ascii_digit()));
+    let words: Vec<&str> = lines
+        .flat_map(|line| line.split(|letter: char| !letter.is_alphanumeric()))
+        .filter(|word| !word.is_empty())
+        .collect();
+    let runs: Vec<String> =
+        words.windows(RUN_WORDS.min(words.len()).max(1)).map(|run| run.join(" ")).collect();
+    let known = runs.iter().filter(|run| seen.contains(*run)).count();
+    let is_repeat = !runs.is_empty() && known * 100 >= runs.len() * REPEAT_PERCENT;
+    if !is_repeat {
+        seen.extend(runs);
+    }
+    is_repeat
+}

@@ -1,0 +1,5 @@
+//! The session, driven as a host drives it.
+
+mod host;
+mod lives;
+mod scenes;
