@@ -10,7 +10,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 use smart_compaction::transcript::Provider;
-use smart_compaction::{Compactor, Config, Session, recall};
+use smart_compaction::{Compactor, Limits, Session, recall};
 
 const FORMAT: Provider = Provider::OpenAiChat;
 
@@ -32,7 +32,7 @@ fn send(session: &mut Session, compactor: &Compactor, body: &Value) -> Result<Va
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let compactor = Compactor::from_config(Config::default().with_window(script::WINDOW).with_recall(true))?;
+    let compactor = Compactor::new(Limits::window(script::WINDOW));
     let show = |event| println!("    [{event}]");
     let mut session = Session::new().with_listener(show);
     let mut body = json!({"model": "scripted", "messages": script::opening(), "tools": script::tools()});

@@ -84,6 +84,12 @@ impl Limits {
         }
     }
 
+    /// The same settings for a model with another window.
+    #[must_use]
+    pub fn with_window(self, tokens: u64) -> Self {
+        Self { window: tokens, ..self }
+    }
+
     /// Sets an input limit below the window, such as 272,000 of 400,000; 0 means none.
     #[must_use]
     pub fn with_input_limit(self, tokens: u64) -> Self {

@@ -147,8 +147,10 @@ impl<'j, 'v> Assembly<'j, 'v> {
         layout.spend(meter.message(&Message::text(Role::User, self.with_header(blank).to_string())));
 
         layout.fill(Block::Pinned, u64::MAX, |_| (self.words.pinned(), 0));
-        let remarks =
-            notes::Remarks { no_model: self.material.method == Method::Extract, recall: setup.config.recall };
+        let remarks = notes::Remarks {
+            no_model: self.material.method == Method::Extract,
+            recall: plan.numbering.has_recall(),
+        };
         layout.fill(Block::Notes, shares::NOTES.of(layout.left()), |tokens| {
             notes::block(plan, remarks, redactor, tokens)
         });
@@ -242,7 +244,7 @@ impl<'j, 'v> Assembly<'j, 'v> {
         if let Some(last) = plan.kept_messages().last().filter(|_| covers_kept) {
             checkpoint.header_mut().set(Number::Through, fingerprint(last));
         }
-        if self.material.setup.config.recall && plan.view.number(0).is_none() {
+        if plan.numbering.has_recall() && plan.view.number(0).is_none() {
             let archived = plan.numbering.archived.saturating_add(plan.first_kept - plan.view.start());
             checkpoint.header_mut().set(Number::Archived, archived as u64);
         }

@@ -74,7 +74,8 @@ impl Config {
         with_on_failure(on_failure: OnFailure);
         /// Whether secrets are redacted from requests and checkpoints. Default: true.
         with_redact(redact: bool);
-        /// Tells the agent that the host offers it the [`recall`](crate::recall) tool.
+        /// Tells the agent that the host offers it the [`recall`](crate::recall) tool. There is no need where the view's
+        /// tools show that.
         with_recall(recall: bool);
         /// Replaces old tool output with stubs instead of summarising, whenever that frees enough.
         with_clear_first(clear_first: bool);

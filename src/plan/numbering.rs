@@ -2,6 +2,7 @@
 
 use crate::checkpoint::Number;
 use crate::plan::previous::Previous;
+use crate::tools::RECALL_OPENING;
 use crate::transcript::View;
 
 #[derive(Clone, Copy)]
@@ -14,11 +15,16 @@ pub(crate) struct Numbering<'v> {
 
 impl<'v> Numbering<'v> {
     pub(crate) fn new(view: &'v View<'v>, previous: Option<&Previous>, has_recall: bool) -> Self {
+        let has_recall = has_recall || view.tools().contains(RECALL_OPENING);
         let archived = previous.and_then(|previous| previous.checkpoint.header().get(Number::Archived));
         Self {
             view: has_recall.then_some(view),
             archived: archived.and_then(|count| count.try_into().ok()).unwrap_or(0),
         }
+    }
+
+    pub(crate) fn has_recall(self) -> bool {
+        self.view.is_some()
     }
 
     pub(crate) fn of(self, index: usize) -> Option<usize> {

@@ -27,6 +27,7 @@ mod tests;
 use serde_json::{Value, json};
 
 use self::source::Archive;
+use crate::tools::RECALL_OPENING;
 use crate::transcript::View;
 
 /// The tool's name.
@@ -39,9 +40,10 @@ pub fn tool_definition() -> Value {
     let property = |kind: &str, description: &str| json!({"type": kind, "description": description});
     json!({
         "name": TOOL_NAME,
-        "description": "Searches this whole conversation, with the earlier part that a summary has replaced, or opens \
-            one of its messages. Use it for exact words, values, errors, output or code that you no longer see, \
-            before you redo work or ask the user again. Files may have changed since.",
+        "description": format!(
+            "{RECALL_OPENING}, or opens one of its messages. Use it for exact words, values, errors, output or code \
+             that you no longer see, before you redo work or ask the user again. Files may have changed since."
+        ),
         "parameters": {
             "type": "object",
             "properties": {

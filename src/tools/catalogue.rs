@@ -1,5 +1,9 @@
 //! The tools of the usual agents, by name, and the names that they give their arguments.
 
+/// How the recall tool's description starts, by which it is known among a request's tools.
+pub(crate) const RECALL_OPENING: &str =
+    "Searches this whole conversation, with the earlier part that a summary has replaced";
+
 /// What a tool is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {

@@ -9,7 +9,7 @@ mod steps;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use arguments::{Arguments, Text, readable};
-pub(crate) use catalogue::{Kind, keys, plain_name};
+pub(crate) use catalogue::{Kind, RECALL_OPENING, keys, plain_name};
 pub(crate) use outcome::{exit_code, failed};
 pub(crate) use steps::{Step, ends_turn, steps};
 

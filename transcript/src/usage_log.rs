@@ -15,8 +15,8 @@ const MAX_ADJUSTED: usize = 16;
 ///
 /// Each is stamped with the request that it measured: the model, and the kinds, lengths and ends of the messages'
 /// parts. After a compaction, an undo, a fork or a change of model, a report whose stamp no longer matches is not
-/// used. Where only the system prompt, the tools or the newest messages differ, as with a clock or a reminder that was
-/// sent but not stored, the report is adjusted by the estimated difference. The log keeps the 64 latest reports.
+/// used. Where only the system prompt, the tools or the host's newest text differ, as with a clock or a reminder that
+/// was sent but not stored, the report is adjusted by the estimated difference. The log keeps the 64 latest reports.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UsageLog {
     reports: Vec<Report>,
@@ -41,6 +41,8 @@ struct Report {
 struct Settled {
     turns: usize,
     stamp: Digest,
+    /// Of what the person or a tool said next, which tells one fork from another.
+    next: Digest,
     /// The estimated size of all the rest.
     other_tokens: u64,
 }
@@ -64,6 +66,7 @@ impl UsageLog {
             settled: Some(Settled {
                 turns: settled.len(),
                 stamp: settled.iter().fold(model(sent), Digest::shape),
+                next: opening(newest),
                 other_tokens: preamble_tokens(sent).saturating_add(tokens(sent, newest)),
             }),
         });
@@ -92,7 +95,8 @@ impl UsageLog {
             let settled = settled
                 .filter(|settled| settled.turns > 0 && stamps.get(settled.turns) == Some(&settled.stamp))?;
             let later = &view.messages[start + settled.turns..];
-            let newest = &later[..later.iter().position(is_reply)?];
+            let newest =
+                later.get(..later.iter().position(is_reply)?).filter(|new| opening(new) == settled.next)?;
             let reply = Some(start + settled.turns + newest.len())
                 .filter(|reply| exact.iter().all(|(at, _)| at != reply))?;
             let now = preamble.saturating_add(tokens(view, newest));
@@ -134,6 +138,14 @@ impl View<'_> {
 
 fn is_reply(message: &Message<'_>) -> bool {
     message.role == Role::Assistant
+}
+
+fn opening(messages: &[Message<'_>]) -> Digest {
+    let first = messages.iter().find_map(|message| match message.parts.first() {
+        Some(Part::ToolResult { id, .. }) => Some(id.as_ref()),
+        _ => message.typed().next(),
+    });
+    Digest::default().bytes(first.unwrap_or_default().as_bytes())
 }
 
 /// The stamp of each start of `messages`, by its length.

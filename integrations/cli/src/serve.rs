@@ -3,18 +3,21 @@
 mod connection;
 mod conversation;
 mod failure;
+mod jobs;
 mod protocol;
+mod sessions;
 
 use std::io::{self, BufRead, Write};
 
-use serde_json::Value;
-use smart_compaction::worktree::Worktree;
-use smart_compaction::{Compactor, Job, JobOptions};
+use serde_json::json;
+use smart_compaction::{Compactor, JobOptions, recall};
 
 use self::connection::Connection;
 use self::conversation::Input;
-use self::failure::{Code, Failure};
-use self::protocol::{CompactParams, ForecastParams, Op, Outcome, TrimParams};
+use self::failure::Failure;
+use self::jobs::{Host, Jobs, Order};
+use self::protocol::{CompactParams, ForecastParams, Op, Outcome, RecallParams, TrimParams, job_options};
+use self::sessions::Sessions;
 use crate::arguments::set;
 
 /// Room for the largest requests that providers accept, several times over.
@@ -23,27 +26,22 @@ const MAX_LINE_BYTES: u64 = 256 << 20;
 /// Answers every line of `input` until it ends.
 pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
     let mut connection = Connection::new(&mut input, &mut output, MAX_LINE_BYTES);
+    let (mut jobs, mut sessions) = (Jobs::default(), Sessions::default());
     while let Some((id, op)) = connection.receive() {
         let outcome = match op {
-            Op::Compact(params) => compact(&mut connection, &id, *params),
-            op => outside_a_job(op),
+            Op::Version => Ok(Outcome::Version(env!("CARGO_PKG_VERSION"))),
+            Op::Forecast(params) => forecast(*params),
+            Op::Trim(params) => trim(*params),
+            Op::Recall(params) => search(*params),
+            Op::Prepare(params) => sessions.prepare(&id, *params, &mut jobs),
+            Op::Compact(params) => jobs.open(&id, |host| compact(host, *params)),
+            Op::Answer(answer) => jobs.resume(&id, Order::Answer(answer.into())),
+            Op::Finish => jobs.resume(&id, Order::Finish),
+            Op::Cancel => jobs.cancel(&id),
         };
         connection.send(&id, outcome.unwrap_or_else(Outcome::Error));
     }
     connection.close()
-}
-
-fn outside_a_job(op: Op) -> Result<Outcome, Failure> {
-    match op {
-        Op::Forecast(params) => forecast(*params),
-        Op::Trim(params) => trim(*params),
-        Op::Compact(_) => {
-            Err(Failure::new(Code::BadRequest, "a job is still open; finish or cancel it first"))
-        }
-        Op::Answer(_) | Op::Finish | Op::Cancel => {
-            Err(Failure::new(Code::UnknownId, "no job with this id is open"))
-        }
-    }
 }
 
 fn forecast(params: ForecastParams) -> Result<Outcome, Failure> {
@@ -57,43 +55,30 @@ fn trim(params: TrimParams) -> Result<Outcome, Failure> {
     Ok(Outcome::Recent(compactor.trim_recent(&params.checkpoint, &params.recent).into_owned()))
 }
 
+fn search(params: RecallParams) -> Result<Outcome, Failure> {
+    let input = Input::new(params.conversation, params.body.as_deref())?;
+    let call = json!({"query": params.query, "message": params.message, "page": params.page});
+    Ok(Outcome::Recall(recall::answer(&input.whole(), &call, recall::ANSWER_BYTES)))
+}
+
 /// Runs a whole job, and returns its last response.
-fn compact(connection: &mut Connection<'_>, id: &Value, params: CompactParams) -> Result<Outcome, Failure> {
-    let running = params.running.map(|running| running.into_iter().map(Into::into).collect());
-    let mut options = set(JobOptions::new(), params.first_kept, JobOptions::with_fixed_cut);
-    options = set(options, running, JobOptions::with_running);
-    options = set(options, params.repo.map(Worktree::at), JobOptions::with_worktree);
+async fn compact(host: Host, params: CompactParams) -> Result<Outcome, Failure> {
+    let mut options = job_options(params.running, params.repo, params.other_conversation_model);
+    options = set(options, params.first_kept, JobOptions::with_fixed_cut);
     options = set(options, params.focus, JobOptions::with_focus);
     options = set(options, params.after_error, |options, error| options.after_error(&error.into()));
-    if params.other_conversation_model {
-        options = options.with_other_conversation_model();
-    }
     let compactor = Compactor::from_config(params.config)?;
     let input = Input::new(params.conversation, params.body.as_deref())?;
     let view = input.view();
-    let Some(job) = ask_host(connection, id, compactor.job_with(&view, options)?) else {
-        return Ok(Outcome::Cancelled(true));
-    };
+    let mut job = compactor.job_with(&view, options)?;
+    while let Some(request) = job.request() {
+        let Order::Answer(answer) = host.ask(request).await else { break };
+        job.answer(answer);
+    }
     let compaction = job.finish()?;
     Ok(Outcome::Compaction {
         checkpoint: compaction.checkpoint().to_owned(),
         report: compaction.report().clone(),
         change: params.first_kept.is_none().then(|| input.change(&compaction)).transpose()?,
     })
-}
-
-/// Returns the job when it is ready to finish; `None` if the host cancels it or goes away.
-fn ask_host<'v>(connection: &mut Connection<'_>, job_id: &Value, mut job: Job<'v>) -> Option<Job<'v>> {
-    while let Some(request) = job.request() {
-        connection.send(job_id, request.into());
-        loop {
-            match connection.receive()? {
-                (id, Op::Answer(answer)) if id == *job_id => break job.answer(answer.into()),
-                (id, Op::Finish) if id == *job_id => return Some(job),
-                (id, Op::Cancel) if id == *job_id => return None,
-                (id, op) => connection.send(&id, outside_a_job(op).unwrap_or_else(Outcome::Error)),
-            }
-        }
-    }
-    Some(job)
 }

@@ -2,22 +2,27 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use rig_agent::agent::{
-    AgentHook, DispatchAction, DispatchEvent, HookContext, OutcomeAction, OutcomeEvent, RunSettled,
-    SettledOutcome,
+    AgentHook, DispatchAction, DispatchEvent, HookContext, ModelSelection, ModelSelectionAction,
+    OutcomeAction, OutcomeEvent, RunSettled, SettledOutcome,
 };
+use rig_agent::tool::{DynamicTool, ToolOutput};
 use rig_core::DynModel;
 use rig_core::completion::CompletionRequest;
 use rig_core::effect::EffectKind;
 use rig_core::error::{ErrorKind, ErrorReport};
+use rig_core::message::{Message, ToolName};
 use rig_core::operation::Completion;
-use smart_compaction::{Compaction, Compactor, Error, JobOptions, ModelError, UsageLog};
+use smart_compaction::{
+    Compaction, Compactor, Error, Event, JobOptions, ModelError, Session, Task, View, recall,
+};
 
 use crate::messages;
+use crate::models::Models;
 use crate::summariser::{self, Summariser};
 
-/// Compacts a rig agent's requests whenever they are due. Use one hook for each conversation.
+/// Compacts a rig agent's requests, and writes the summaries in the background. Use one hook for each conversation.
 ///
-/// Clones share their state, so keep one to read the [last compaction](Self::last_compaction).
+/// Clones share their state, so keep one to save the [`session`](Self::session).
 #[derive(Clone, Debug)]
 pub struct CompactionHook {
     compactor: Compactor,
@@ -26,22 +31,29 @@ pub struct CompactionHook {
     state: Arc<Mutex<State>>,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Debug)]
 struct State {
-    compaction: Option<Compaction>,
-    usage: UsageLog,
-    /// The provider's error for the last request, which may have been an overflow.
-    refusal: Option<ModelError>,
+    session: Session,
+    in_force: Option<Compaction>,
+    models: Models,
+    /// The whole history of the last request, where it offered the recall tool.
+    history: Vec<Message>,
 }
 
 impl CompactionHook {
-    /// A hook that has `model` write the summaries.
+    /// A hook that has `model` write the summaries. With `Limits::window(0)`, the window comes from rig's catalogue.
     pub fn new(compactor: Compactor, model: impl Into<DynModel<Completion>>) -> Self {
         let summariser = Summariser { model: model.into(), timeout: Duration::from_secs(300) };
-        Self { compactor, summariser, options: JobOptions::new(), state: Arc::default() }
+        let session = Session::new().with_listener(|event| match event {
+            Event::Failed(error) => tracing::warn!(%error, "compaction failed"),
+            event => tracing::debug!(%event),
+        });
+        let state =
+            State { session, in_force: None, models: Models::new(&summariser.model), history: Vec::new() };
+        Self { compactor, summariser, options: JobOptions::new(), state: Arc::new(Mutex::new(state)) }
     }
 
-    /// Gives every job these options, such as a worktree.
+    /// Gives every compaction these options, such as a worktree.
     #[must_use]
     pub fn with_options(self, options: JobOptions) -> Self {
         Self { options, ..self }
@@ -54,52 +66,109 @@ impl CompactionHook {
         self
     }
 
-    /// Restores a saved compaction. It is dropped if the history no longer starts with what it replaced.
+    /// Calls `listener` with each [`Event`]. Without one they go to `tracing`, and failures as warnings.
     #[must_use]
-    pub fn with_compaction(self, compaction: Compaction) -> Self {
-        self.state().compaction = Some(compaction);
+    pub fn with_listener(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
+        self.change(|session| session.with_listener(listener))
+    }
+
+    /// Restores a saved [`session`](Self::session).
+    #[must_use]
+    pub fn with_session(self, session: Session) -> Self {
+        self.state().session.restore(session);
         self
     }
 
-    /// The compaction in force, to save beside the history.
+    /// Restores a saved compaction. It is dropped if the history no longer starts with what it replaced.
+    #[must_use]
+    pub fn with_compaction(self, compaction: Compaction) -> Self {
+        self.state().in_force = Some(compaction.clone());
+        self.change(|session| session.with_compaction(compaction))
+    }
+
+    /// The session, to save beside the history.
+    pub fn session(&self) -> Session {
+        self.state().session.clone()
+    }
+
+    /// The compaction that was in force for the last request.
     pub fn last_compaction(&self) -> Option<Compaction> {
-        self.state().compaction.clone()
+        self.state().in_force.clone()
+    }
+
+    /// Compacts before the next request, due or not. The summary dwells on `focus`.
+    pub fn compact(&self, focus: Option<&str>) {
+        self.state().session.compact(focus);
+    }
+
+    /// A tool with which the agent searches and opens this conversation's earlier messages.
+    #[allow(clippy::missing_panics_doc, clippy::expect_used, reason = "the name is a constant")]
+    pub fn recall_tool(&self) -> DynamicTool {
+        let (mut definition, hook) = (recall::tool_definition(), self.clone());
+        let description = definition["description"].as_str().unwrap_or_default().to_owned();
+        let name = ToolName::new(recall::TOOL_NAME).expect("the name is not empty");
+        DynamicTool::new(name, description, definition["parameters"].take(), move |arguments| {
+            let state = hook.state();
+            let answer =
+                state.session.recall(&View::new(state.history.iter().map(messages::message)), &arguments);
+            Box::pin(async move { Ok(ToolOutput::text(answer)) })
+        })
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// The request to send in the place of this one, where a compaction is in force or due.
-    async fn compacted(&self, request: &CompletionRequest) -> Result<Option<CompletionRequest>, Error> {
-        let State { compaction, usage, refusal } = self.state().clone();
-        let full = messages::view(request);
-        let projected = compaction.and_then(|last| Some((full.clone().project(&last).ok()?, last)));
-        let (view, mut compaction) =
-            projected.map_or_else(|| (full.clone(), None), |(view, last)| (view, Some(last)));
-        let view = view.with_usage(&usage);
-        let edited = |compaction: &Compaction| {
-            let mut request = request.clone();
-            messages::apply(&mut request.chat_history, compaction.projected_edits(&full)?);
-            Ok::<_, Error>(request)
-        };
+    fn change(self, change: impl FnOnce(Session) -> Session) -> Self {
+        let session = change(self.session());
+        self.state().session = session;
+        self
+    }
 
-        let start = |options| self.compactor.job_with(&view, options).ok();
-        let recovery = refusal.and_then(|error| start(self.options.clone().after_error(&error)));
-        let is_due = self.compactor.forecast(&view).is_due();
-        // Where no compaction is possible the request goes as it is: the provider may still take it.
-        if let Some(job) = recovery.or_else(|| is_due.then(|| start(self.options.clone())).flatten()) {
-            let current = compaction.as_ref().map_or_else(|| Ok(request.clone()), edited)?;
-            compaction = Some(job.run_async(|ask| self.summariser.ask(ask, &current)).await?);
+    /// The request to send in the place of this one, where a compaction is in force.
+    async fn compacted(&self, request: &CompletionRequest) -> Result<Option<CompletionRequest>, Error> {
+        let (name, limits) = self.state().models.for_request(request, self.compactor.limits());
+        let compactor = self.compactor.clone().with_limits(limits);
+        let history = name.into_iter().fold(messages::view(request), View::with_model);
+        // The lock cannot be held while the session waits, so a copy does the work.
+        let mut session = self.session();
+        session.set_options(self.options.clone());
+        let spawn = |task| self.spawn(task, request);
+        let mut outcome = session.prepare_async(&compactor, &history, spawn).await;
+        if matches!(outcome, Err(Error::OtherConversation)) {
+            tracing::warn!("the hook was given another conversation, and starts afresh");
+            session.restore(Session::new());
+            outcome = session.prepare_async(&compactor, &history, spawn).await;
         }
-        let request = compaction.as_ref().map(edited).transpose()?;
-        *self.state() = State { compaction, usage, refusal: None };
-        Ok(request)
+
+        let mut state = self.state();
+        state.session = session;
+        if request.tools.iter().any(|tool| tool.name.as_str() == recall::TOOL_NAME) {
+            state.history.clone_from(&request.chat_history);
+        }
+        let outgoing = outcome?;
+        state.in_force = outgoing.compaction().cloned();
+        Ok(outgoing.compaction().map(|_| messages::edited(request, outgoing.edits())))
+    }
+
+    fn spawn(&self, task: Task, request: &CompletionRequest) {
+        let edits = task.as_ref().projected_edits(&messages::view(request)).unwrap_or_default();
+        let (summariser, conversation) = (self.summariser.clone(), messages::edited(request, &edits));
+        let work = async move { task.run_async(|ask| summariser.ask(ask, &conversation)).await };
+        match tokio::runtime::Handle::try_current() {
+            Ok(runtime) => drop(runtime.spawn(work)),
+            Err(_) => drop(std::thread::spawn(|| futures::executor::block_on(work))),
+        }
     }
 }
 
 // Unlike `on_completion_call`, a dispatch shows the preamble and the tools, and lets the newest result be shortened.
 impl AgentHook for CompactionHook {
+    fn on_model_select(&self, _: &HookContext, event: ModelSelection<'_>) -> ModelSelectionAction {
+        self.state().models.select(event.selected_model.as_str());
+        ModelSelectionAction::Continue
+    }
+
     async fn on_dispatch(&self, _: &HookContext, event: DispatchEvent<'_>) -> DispatchAction {
         let EffectKind::Completion { request, stream } = event.kind else { return DispatchAction::Proceed };
         match self.compacted(request).await {
@@ -110,18 +179,20 @@ impl AgentHook for CompactionHook {
     }
 
     async fn on_outcome(&self, _: &HookContext, event: OutcomeEvent<'_>) -> OutcomeAction {
-        if let EffectKind::Completion { request, .. } = event.kind
-            && let Some(usage) = event.completion().and_then(summariser::usage)
-        {
-            self.state().usage.record(&messages::view(request), usage);
+        if let Some(response) = event.completion() {
+            let mut state = self.state();
+            state.session.record(summariser::usage(response));
+            state.models.learn(response);
         }
         OutcomeAction::Proceed
     }
 
     // A refused request ends rig's run, and shows only here. The next run then aims below the real limit.
     async fn on_run_settled(&self, _: &HookContext, event: RunSettled<'_>) {
-        if let SettledOutcome::Error(error) = event.outcome {
-            self.state().refusal = Some(ModelError::new(None, error));
+        if let SettledOutcome::Error(error) = event.outcome
+            && self.state().session.refused(&ModelError::new(None, error))
+        {
+            tracing::warn!("the request was too long, and is compacted when it is sent again");
         }
     }
 }

@@ -14,11 +14,10 @@ pub(crate) fn view(request: &CompletionRequest) -> View<'_> {
     let view = View::new(request.chat_history.iter().map(message))
         .with_system(documents.join("\n"))
         .with_tools(serde_json::to_string(&request.tools).unwrap_or_default());
-    let view = request.model.as_deref().into_iter().fold(view, View::with_model);
     request.max_tokens.into_iter().fold(view, View::with_max_output_tokens)
 }
 
-fn message(message: &rig::Message) -> Message<'_> {
+pub(crate) fn message(message: &rig::Message) -> Message<'_> {
     match message {
         rig::Message::System { content } => Message::text(Role::System, content),
         rig::Message::User { content } => {
@@ -79,8 +78,10 @@ fn binding(reasoning: &Reasoning) -> Binding {
     }
 }
 
-pub(crate) fn apply(history: &mut Vec<rig::Message>, edits: Vec<Edit>) {
-    for edit in edits {
+pub(crate) fn edited(request: &CompletionRequest, edits: &[Edit]) -> CompletionRequest {
+    let mut request = request.clone();
+    let history = &mut request.chat_history;
+    for edit in edits.iter().cloned() {
         match edit {
             Edit::Remove { range } => drop(history.drain(range)),
             Edit::Insert { at, role: Role::Assistant, text } => {
@@ -101,6 +102,7 @@ pub(crate) fn apply(history: &mut Vec<rig::Message>, edits: Vec<Edit>) {
             }
         }
     }
+    request
 }
 
 fn set_text(block: &mut UserContent, text: String) {

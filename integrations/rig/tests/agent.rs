@@ -11,7 +11,7 @@ use rig_core::operation::Completion;
 use rig_core::providers::openai::OpenAIConfig;
 use serde_json::{Value, json};
 use smart_compaction::transcript::openai_chat;
-use smart_compaction::{Compaction, Compactor, Limits, Method};
+use smart_compaction::{Compaction, Compactor, Event, Limits, Method};
 use smart_compaction_rig::CompactionHook;
 
 const WINDOW: usize = 16_000;
@@ -44,6 +44,10 @@ fn reply(body: Value, steps: usize, seen: &mut Seen) -> (u16, Value) {
         let function = json!({"name": "read", "arguments": json!({"path": format!("src/m{}.rs", seen.steps)}).to_string()});
         let call = json!({"id": format!("call_{}", seen.steps), "type": "function", "function": function});
         (json!({"role": "assistant", "reasoning_content": "Next file.", "tool_calls": [call]}), "tool_calls")
+    } else if body["tools"].to_string().contains("recall") && !body.to_string().contains("call_recall") {
+        let function = json!({"name": "recall", "arguments": r#"{"query": "src/m3.rs"}"#});
+        let call = json!({"id": "call_recall", "type": "function", "function": function});
+        (json!({"role": "assistant", "tool_calls": [call]}), "tool_calls")
     } else {
         seen.last = body;
         (json!({"role": "assistant", "content": "Audit finished."}), "stop")
@@ -75,8 +79,8 @@ fn serve(steps: usize) -> (DynModel<Completion>, Arc<Mutex<Seen>>) {
     (OpenAIConfig::new("key").with_base_url(url).client().chat("m").into(), seen)
 }
 
-fn agent(model: DynModel<Completion>, hook: CompactionHook) -> Agent {
-    let read = DynamicTool::new(
+fn read_tool() -> DynamicTool {
+    DynamicTool::new(
         ToolName::new("read").unwrap(),
         "Reads a file.",
         json!({"type": "object"}),
@@ -87,10 +91,13 @@ fn agent(model: DynModel<Completion>, hook: CompactionHook) -> Agent {
                 (0..lines).map(|line| format!("let value_{line} = compute({line}); // in order\n")).collect();
             Box::pin(async move { Ok(ToolOutput::text(text)) })
         },
-    );
+    )
+}
+
+fn agent(model: DynModel<Completion>, hook: CompactionHook) -> Agent {
     AgentBuilder::new(model)
         .preamble("You audit code.")
-        .dynamic_tool(read)
+        .dynamic_tool(read_tool())
         .add_hook(hook)
         .default_max_turns(300)
         .build()
@@ -143,4 +150,41 @@ async fn a_request_refused_as_too_long_is_compacted_below_the_named_limit_when_s
     let seen = seen.lock().unwrap();
     assert_eq!(seen.refusals, 1);
     assert!(seen.last.to_string().contains(RULE));
+}
+
+#[tokio::test]
+async fn the_agent_recalls_an_early_step_and_a_restored_session_needs_no_summary() {
+    let (model, seen) = serve(70);
+    let events = Arc::new(Mutex::new(Vec::new()));
+    let heard = Arc::clone(&events);
+    let first = hook(&model, WINDOW).with_listener(move |event| heard.lock().unwrap().push(event));
+    let builder =
+        AgentBuilder::new(model.clone()).dynamic_tool(read_tool()).dynamic_tool(first.recall_tool());
+    let response = builder.add_hook(first.clone()).default_max_turns(99).build().prompt(RULE).await.unwrap();
+
+    let last = seen.lock().unwrap().last.to_string();
+    assert!(last.contains("(call read src/m3.rs)") && last.contains("`recall`"), "{last}");
+    let count = |is: fn(&Event) -> bool| events.lock().unwrap().iter().filter(|event| is(event)).count();
+    assert!(count(|event| matches!(event, Event::Compacted(_))) >= 2);
+    assert_eq!(count(|event| matches!(event, Event::Waiting)), 0);
+
+    let (summaries, saved) =
+        (seen.lock().unwrap().summaries, serde_json::to_string(&first.session()).unwrap());
+    let restored = hook(&model, WINDOW * 2).with_session(serde_json::from_str(&saved).unwrap());
+    agent(model, restored).prompt("Anything left?").history(response.messages().to_vec()).await.unwrap();
+    let seen = seen.lock().unwrap();
+    assert_eq!((seen.summaries, seen.refusals), (summaries, 0));
+}
+
+#[tokio::test]
+async fn the_window_comes_from_the_catalogue_and_what_cannot_work_is_said() {
+    let (model, _) = serve(0);
+    let bad = CompactionHook::new(Compactor::new(Limits::window(9_000).with_percent(0)), model.clone());
+    assert!(agent(model.clone(), bad).prompt("Go.").await.unwrap_err().to_string().contains("percent"));
+
+    // The catalogue gives this model 8,192 tokens, which the preamble alone overfills.
+    let small = OpenAIConfig::new("key").with_base_url("http://127.0.0.1:0/v1").client().chat("gpt-4");
+    let hook = CompactionHook::new(Compactor::new(Limits::window(0)), small);
+    let agent = AgentBuilder::new(model).preamble("Audit the code. ".repeat(2_500)).add_hook(hook).build();
+    assert!(agent.prompt("Go.").await.unwrap_err().to_string().contains("no room"));
 }

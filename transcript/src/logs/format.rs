@@ -48,7 +48,7 @@ impl Format {
     }
 
     /// An agent's log is written out as Chat Completions.
-    fn provider(self) -> Provider {
+    pub(super) fn provider(self) -> Provider {
         match self {
             Self::OpenAiResponses => Provider::OpenAiResponses,
             Self::Anthropic => Provider::Anthropic,

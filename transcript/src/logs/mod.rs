@@ -84,7 +84,8 @@ impl<'a> Log<'a> {
     /// The request as the agent would send it next: its last summary, if any, and what follows.
     pub fn view(&self) -> View<'_> {
         let Source::Tree(tree) = &self.source else { return self.whole() };
-        let mut view = tree.current().map(|end| tree.context(end).0).unwrap_or_default();
+        let (view, indices) = tree.current().map(|end| tree.context(end)).unwrap_or_default();
+        let mut view = view.with_numbers(indices);
         view.model = tree.next_model.as_deref().map(Into::into);
         view
     }
@@ -137,6 +138,18 @@ impl<'a> Log<'a> {
                 self.format.apply(&mut body, patch)?;
                 Ok(self.format.take_list(body))
             }
+            Source::Tree(_) => self.projected_history(patch),
+        }
+    }
+
+    /// The list to send under a stored compaction, where the file holds the full history.
+    ///
+    /// # Errors
+    ///
+    /// When the compaction was made from another history.
+    pub fn projected_history(&self, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
+        match &self.source {
+            Source::Body(body) => Ok(self.format.take_list(self.format.provider().project(body, patch)?)),
             Source::Tree(_) => Ok(openai_chat::write(&self.view().project(patch)?)),
         }
     }

@@ -31,11 +31,12 @@ fn reports_follow_their_replies_through_undo_and_forks() {
 }
 
 #[test]
-fn another_model_system_prompt_or_tool_list_makes_reports_stale() {
+fn another_model_or_a_large_change_makes_reports_stale_and_a_small_one_adjusts_them() {
     let same = || view(&["a", "b"]);
-    for changed in [same().with_model("n"), same().with_system("s"), same().with_tools("[]")] {
+    for changed in [same().with_model("n"), same().with_system("Be brief. ".repeat(9))] {
         assert_eq!(prompts(changed, &two_requests()), [0, 0]);
     }
+    assert_eq!(prompts(same().with_system("s"), &two_requests()), [0, 11]);
 }
 
 #[test]

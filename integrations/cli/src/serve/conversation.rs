@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
-use smart_compaction::Compaction;
 use smart_compaction::overflow::Usage;
 use smart_compaction::transcript::{Binding, Edit, Log, Message, Part, Role, View};
+use smart_compaction::{Compaction, Outgoing};
 
 use super::failure::{Code, Failure};
 use crate::arguments::set;
@@ -42,6 +42,21 @@ impl<'a> Input<'a> {
         }
     }
 
+    /// With a log's earlier rounds.
+    pub(super) fn whole(&self) -> View<'_> {
+        match self {
+            Self::Conversation(conversation) => conversation.view(),
+            Self::Body(log) => log.whole(),
+        }
+    }
+
+    pub(super) fn projection(&self, outgoing: &Outgoing) -> Result<Change, Failure> {
+        Ok(match self {
+            Self::Conversation(_) => Change::Edits(outgoing.edits().to_vec()),
+            Self::Body(log) => Change::History(log.projected_history(outgoing)?),
+        })
+    }
+
     pub(super) fn change(&self, compaction: &Compaction) -> Result<Change, Failure> {
         Ok(match self {
             Self::Conversation(conversation) => Change::Edits(compaction.edits(&conversation.view())?),
@@ -57,6 +72,7 @@ pub(super) struct Conversation {
     system: Option<String>,
     tools: Option<Box<RawValue>>,
     model: Option<String>,
+    numbers: Option<Vec<usize>>,
 }
 
 impl Conversation {
@@ -64,6 +80,7 @@ impl Conversation {
         let view = View::new(self.messages.iter().map(HostMessage::view))
             .with_system(self.system.as_deref().unwrap_or_default())
             .with_tools(self.tools.as_deref().map_or("", RawValue::get));
+        let view = set(view, self.numbers.clone(), View::with_numbers);
         set(view, self.model.as_deref(), View::with_model)
     }
 }

@@ -18,6 +18,7 @@ pub(super) enum Code {
     NothingToCompact,
     NoRoom,
     NotAnOverflow,
+    OtherConversation,
     Failed,
 }
 
@@ -33,6 +34,7 @@ impl From<Error> for Failure {
             Error::NothingToCompact => Code::NothingToCompact,
             Error::NoRoom { .. } => Code::NoRoom,
             Error::NotAnOverflow => Code::NotAnOverflow,
+            Error::OtherConversation => Code::OtherConversation,
             Error::Failed { .. } | Error::Cancelled => Code::Failed,
             _ => Code::BadRequest,
         };

@@ -7,15 +7,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use smart_compaction::overflow::{Forecast, ModelError, Usage};
-use smart_compaction::{Config, ModelChoice, Reply, Report, Request, RunningWork};
+use smart_compaction::worktree::Worktree;
+use smart_compaction::{Config, JobOptions, ModelChoice, Reply, Report, Request, RunningWork};
 
 use super::conversation::{Change, Conversation};
 use super::failure::{Code, Failure};
+use super::sessions::{Prepared, Stored};
 use crate::arguments::set;
 
 const VERSION: u64 = 1;
 
 pub(super) enum Op {
+    Version,
+    Prepare(Box<PrepareParams>),
+    Recall(Box<RecallParams>),
     Forecast(Box<ForecastParams>),
     Compact(Box<CompactParams>),
     Answer(Answer),
@@ -62,6 +67,9 @@ impl Envelope<'_> {
         }
         let params = self.params.map_or("{}", RawValue::get);
         match self.op.as_str() {
+            Some("version") => Ok(Op::Version),
+            Some("prepare") => parse("params", params).map(Op::Prepare),
+            Some("recall") => parse("params", params).map(Op::Recall),
             Some("forecast") => parse("params", params).map(Op::Forecast),
             Some("compact") => parse("params", params).map(Op::Compact),
             Some("answer") => parse("params", params).map(Op::Answer),
@@ -70,7 +78,7 @@ impl Envelope<'_> {
             Some("trim") => parse("params", params).map(Op::Trim),
             _ => Err(Failure::new(
                 Code::BadRequest,
-                "`op` must be forecast, compact, answer, finish, cancel or trim",
+                "`op` must be version, prepare, recall, forecast, compact, answer, finish, cancel or trim",
             )),
         }
     }
@@ -99,6 +107,52 @@ pub(super) struct CompactParams {
     #[serde(default)]
     pub(super) other_conversation_model: bool,
     pub(super) after_error: Option<HostError>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct PrepareParams {
+    #[serde(default)]
+    pub(super) config: Config,
+    pub(super) conversation: Option<Conversation>,
+    pub(super) body: Option<Box<RawValue>>,
+    pub(super) session: Option<Stored>,
+    pub(super) usage: Option<Usage>,
+    pub(super) refused: Option<HostError>,
+    pub(super) compact: Option<Demand>,
+    #[serde(default)]
+    pub(super) no_model: bool,
+    pub(super) running: Option<Vec<Running>>,
+    pub(super) repo: Option<PathBuf>,
+    #[serde(default)]
+    pub(super) other_conversation_model: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Demand {
+    pub(super) focus: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct RecallParams {
+    pub(super) conversation: Option<Conversation>,
+    pub(super) body: Option<Box<RawValue>>,
+    pub(super) query: Option<Value>,
+    pub(super) message: Option<Value>,
+    pub(super) page: Option<Value>,
+}
+
+pub(super) fn job_options(
+    running: Option<Vec<Running>>,
+    repo: Option<PathBuf>,
+    is_other_model: bool,
+) -> JobOptions {
+    let running = running.map(|running| running.into_iter().map(Into::into).collect());
+    let options = set(JobOptions::new(), running, JobOptions::with_running);
+    let options = set(options, repo.map(Worktree::at), JobOptions::with_worktree);
+    if is_other_model { options.with_other_conversation_model() } else { options }
 }
 
 #[derive(Deserialize)]
@@ -180,14 +234,11 @@ pub(super) struct Response<'a> {
 #[serde(rename_all = "snake_case")]
 pub(super) enum Outcome {
     Forecast(Forecast),
-    Request {
-        system: String,
-        prompt: String,
-        max_output_tokens: u64,
-        model: ModelChoice,
-        delay_ms: u64,
-        follows_history: bool,
-    },
+    Version(&'static str),
+    Prepared(Box<Prepared>),
+    Finished(bool),
+    Recall(String),
+    Request(ModelRequest),
     Compaction {
         checkpoint: String,
         report: Report,
@@ -199,9 +250,19 @@ pub(super) enum Outcome {
     Error(Failure),
 }
 
-impl From<Request> for Outcome {
+#[derive(Serialize)]
+pub(super) struct ModelRequest {
+    system: String,
+    prompt: String,
+    max_output_tokens: u64,
+    model: ModelChoice,
+    delay_ms: u64,
+    follows_history: bool,
+}
+
+impl From<Request> for ModelRequest {
     fn from(request: Request) -> Self {
-        Self::Request {
+        Self {
             system: request.system().to_owned(),
             prompt: request.prompt().to_owned(),
             max_output_tokens: request.max_output_tokens(),

@@ -165,11 +165,13 @@ fn model_errors_delay_or_end_the_ladder() {
 }
 
 #[test]
-fn one_job_is_open_at_a_time_and_forecasts_go_on_beside_it() {
+fn several_jobs_are_open_at_once_and_forecasts_go_on_beside_them() {
     let mut server = Server::start();
     server.call(1, "compact", params());
-    assert!(text(&server.call(2, "compact", params())["error"]["message"]).contains("still open"));
-    assert!(server.call(2, "forecast", params())["forecast"].is_object());
+    assert!(text(&server.call(1, "compact", params())["error"]["message"]).contains("still open"));
+    assert!(server.call(2, "compact", params())["request"].is_object());
+    assert!(server.call(3, "forecast", params())["forecast"].is_object());
+    assert!(server.summarise(2)["checkpoint"].is_string());
 
     assert_eq!(server.call(1, "cancel", json!({}))["cancelled"], true);
     let empty = json!({"conversation": {"messages": []}});
@@ -214,4 +216,59 @@ fn a_byte_order_mark_blank_lines_and_crlf_change_nothing() {
     let marked = server.send(format!("\u{feff}{request}\r\n\r\n ").as_bytes());
     assert!(marked["forecast"].is_object());
     assert_eq!(marked, server.send(request.as_bytes()));
+}
+
+#[test]
+fn a_session_that_the_client_holds_compacts_without_a_wait_and_outlives_the_server() {
+    let (mut server, all, mut session, mut events) = (Server::start(), messages(), Value::Null, Vec::new());
+    let prepare = |length: usize, session: &Value| json!({"config": {"window": 9_000}, "conversation": {"messages": all[..length]}, "session": session});
+    let mut job = None;
+    for length in (1..=all.len()).step_by(2) {
+        let mut prepared = server.call(length, "prepare", prepare(length, &session))["prepared"].take();
+        assert_eq!(prepared["wait"], false);
+        // The answer comes one request late.
+        if let Some(id) = std::mem::replace(&mut job, prepared["request"].is_object().then_some(length)) {
+            assert_eq!(server.call(id, "answer", json!({"reply": {"text": SUMMARY}}))["finished"], true);
+        }
+        events.extend(
+            prepared["events"].as_array().unwrap().iter().map(|event| text(&event["type"]).to_owned()),
+        );
+        session = prepared["session"].take();
+    }
+    assert_eq!(events[..4], ["started", "call", "finished", "compacted"]);
+
+    let prepared = Server::start().call(1, "prepare", prepare(all.len(), &session))["prepared"].take();
+    assert!(
+        prepared["edits"].to_string().contains("Use metres.") && prepared["meter"]["checkpoint_tokens"] != 0
+    );
+}
+
+#[test]
+fn a_session_waits_at_the_ceiling_and_recovers_from_one_refusal() {
+    let mut server = Server::start();
+    let mut params = params();
+    params["session"] = server.call(1, "prepare", params.clone())["prepared"]["session"].take();
+    let mut refused = params.clone();
+    refused["refused"] = json!({"status": 400, "message": "prompt is too long: 13000 tokens > 9000 maximum"});
+    let mut waiting = server.call(2, "prepare", refused.clone())["prepared"].take();
+    assert!(waiting["wait"] == true && waiting["request"].is_object() && waiting.get("edits").is_none());
+    while server.call(2, "answer", json!({"reply": {"text": SUMMARY}}))["request"].is_object() {}
+
+    params["session"] = waiting["session"].take();
+    let mut prepared = server.call(3, "prepare", params)["prepared"].take();
+    assert!(
+        prepared["meter"]["forecast"]["ceiling"].as_u64() < Some(9_000) && prepared["edits"][0].is_object()
+    );
+    refused["session"] = prepared["session"].take();
+    assert_eq!(server.call(4, "prepare", refused)["error"]["code"], "not_an_overflow");
+}
+
+#[test]
+fn recall_searches_and_opens() {
+    let mut server = Server::start();
+    let conversation = json!({"messages": messages()});
+    let found = server.call(1, "recall", json!({"conversation": conversation, "query": "ledger"}));
+    assert!(text(&found["recall"]).starts_with("Message 0 (user)"));
+    let opened = server.call(1, "recall", json!({"conversation": conversation, "message": 4}));
+    assert!(text(&opened["recall"]).contains("Message 4 (result read gauges/1.txt)"));
 }

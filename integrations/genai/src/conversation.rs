@@ -1,0 +1,196 @@
+use std::time::Duration;
+
+use futures::stream::{self, BoxStream, StreamExt};
+use genai::chat::{ChatOptions, ChatRequest, ChatResponse, ChatStreamEvent, Tool, ToolCall, ToolResponse};
+use genai::{Client, ModelSpec, ServiceTarget};
+use smart_compaction::{Breakdown, Compactor, Session, Task, recall};
+
+use crate::messages;
+use crate::summariser::{self, Summariser};
+
+/// Why a request got no reply.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The request does not fit, and could not be compacted.
+    #[error(transparent)]
+    Compaction(#[from] smart_compaction::Error),
+    /// genai's own error.
+    #[error(transparent)]
+    Genai(Box<genai::Error>),
+}
+
+impl From<genai::Error> for Error {
+    fn from(error: genai::Error) -> Self {
+        Self::Genai(error.into())
+    }
+}
+
+/// A genai client for one conversation, which compacts each request as needed. For a fork, clone it.
+#[derive(Clone, Debug)]
+pub struct Conversation {
+    client: Client,
+    compactor: Compactor,
+    session: Session,
+    summariser: Option<ModelSpec>,
+    timeout: Duration,
+}
+
+/// The tool with which the agent searches and opens earlier messages. [`Conversation::recall`] answers it.
+pub fn recall_tool() -> Tool {
+    let mut definition = recall::tool_definition();
+    let tool = Tool::new(recall::TOOL_NAME).with_schema(definition["parameters"].take());
+    tool.with_description(definition["description"].as_str().unwrap_or_default())
+}
+
+impl Conversation {
+    /// A new conversation, whose own model writes the summaries.
+    pub fn new(client: Client, compactor: Compactor) -> Self {
+        Self {
+            client,
+            compactor,
+            session: Session::new(),
+            summariser: None,
+            timeout: Duration::from_secs(300),
+        }
+    }
+
+    /// Goes on with a saved session, or with one that has a listener.
+    #[must_use]
+    pub fn with_session(self, session: Session) -> Self {
+        Self { session, ..self }
+    }
+
+    /// Has another model write the summaries. If its window is smaller, set `model_window`.
+    #[must_use]
+    pub fn with_summariser(self, model: impl Into<ModelSpec>) -> Self {
+        Self { summariser: Some(model.into()), ..self }
+    }
+
+    /// Sets the deadline of each request for a summary. Default: five minutes.
+    #[must_use]
+    pub fn with_timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
+    }
+
+    /// Changes the compactor, as for a model with another window.
+    pub fn set_compactor(&mut self, compactor: Compactor) {
+        self.compactor = compactor;
+    }
+
+    /// The session: to save it, to set its options, or to compact on demand.
+    pub fn session(&mut self) -> &mut Session {
+        &mut self.session
+    }
+
+    /// As genai's `exec_chat`. A request that is refused as too long is compacted and sent once more.
+    ///
+    /// # Errors
+    /// genai's, and whatever prevents a compaction that the request needs.
+    pub async fn exec_chat(
+        &mut self,
+        model: impl Into<ModelSpec>,
+        request: &ChatRequest,
+        options: Option<&ChatOptions>,
+    ) -> Result<ChatResponse, Error> {
+        let target = self.client.resolve_service_target(model).await?;
+        loop {
+            let sent = self.prepare(&target, request, options).await?;
+            match self.client.exec_chat(target.clone(), sent, options).await {
+                Ok(response) => {
+                    self.session.record(summariser::usage(&response.usage));
+                    return Ok(response);
+                }
+                Err(error) if self.session.refused(&summariser::model_error(&error)) => {}
+                Err(error) => return Err(error.into()),
+            }
+        }
+    }
+
+    /// As genai's `exec_chat_stream`, but it gives the events themselves, and always captures the usage.
+    ///
+    /// # Errors
+    /// As [`exec_chat`](Self::exec_chat), up to the reply's first event.
+    pub async fn exec_chat_stream(
+        &mut self,
+        model: impl Into<ModelSpec>,
+        request: &ChatRequest,
+        options: Option<&ChatOptions>,
+    ) -> Result<BoxStream<'_, genai::Result<ChatStreamEvent>>, Error> {
+        let target = self.client.resolve_service_target(model).await?;
+        let options = options.cloned().unwrap_or_default().with_capture_usage(true);
+        let events = loop {
+            let sent = self.prepare(&target, request, Some(&options)).await?;
+            match open(&self.client, &target, sent, &options).await {
+                Ok(events) => break events,
+                Err(error) if self.session.refused(&summariser::model_error(&error)) => {}
+                Err(error) => return Err(Error::Genai(error)),
+            }
+        };
+        let record = |event: &genai::Result<ChatStreamEvent>| {
+            if let Ok(ChatStreamEvent::End(end)) = event {
+                self.session.record(end.captured_usage.as_ref().and_then(summariser::usage));
+            }
+        };
+        Ok(events.inspect(record).boxed())
+    }
+
+    /// The answer to `call`, if it is a call of the [`recall_tool`].
+    pub fn recall(&self, request: &ChatRequest, call: &ToolCall) -> Option<ToolResponse> {
+        let answer = || self.session.recall(&messages::view(request, None), &call.fn_arguments);
+        (call.fn_name == recall::TOOL_NAME).then(|| ToolResponse::from_tool_call(call, answer()))
+    }
+
+    /// What fills the window now.
+    ///
+    /// # Errors
+    /// If the request is another conversation's.
+    pub async fn breakdown(
+        &self,
+        model: impl Into<ModelSpec>,
+        request: &ChatRequest,
+    ) -> Result<Breakdown, Error> {
+        let target = self.client.resolve_service_target(model).await?;
+        Ok(self.session.breakdown(&self.compactor, &messages::view(request, Some(&target.model)))?)
+    }
+
+    async fn prepare(
+        &mut self,
+        target: &ServiceTarget,
+        request: &ChatRequest,
+        options: Option<&ChatOptions>,
+    ) -> Result<ChatRequest, Error> {
+        let max_tokens = options.and_then(|options| options.max_tokens).map(u64::from);
+        let history = messages::view(request, Some(&target.model));
+        let history = max_tokens.into_iter().fold(history, smart_compaction::View::with_max_output_tokens);
+        let spawn = |task: Task| {
+            let edits = task.as_ref().projected_edits(&history).unwrap_or_default();
+            let summariser = Summariser {
+                client: self.client.clone(),
+                chosen: self.summariser.clone(),
+                target: target.clone(),
+                conversation: (messages::edited(request, &edits), options.cloned().unwrap_or_default()),
+                timeout: self.timeout,
+            };
+            tokio::spawn(async move { task.run_async(|ask| summariser.ask(ask)).await })
+        };
+        let outgoing = self.session.prepare_async(&self.compactor, &history, spawn).await?;
+        Ok(messages::edited(request, outgoing.edits()))
+    }
+}
+
+/// genai announces a stream before the server has answered, so a refusal shows only in the event after that.
+async fn open(
+    client: &Client,
+    target: &ServiceTarget,
+    request: ChatRequest,
+    options: &ChatOptions,
+) -> Result<BoxStream<'static, genai::Result<ChatStreamEvent>>, Box<genai::Error>> {
+    let mut events = client.exec_chat_stream(target.clone(), request, Some(options)).await?.stream;
+    let mut opening = Vec::new();
+    while matches!(opening.last(), None | Some(ChatStreamEvent::Start | ChatStreamEvent::Heartbeat)) {
+        let Some(event) = events.next().await else { return Ok(stream::iter(opening).map(Ok).boxed()) };
+        opening.push(event?);
+    }
+    Ok(stream::iter(opening).map(Ok).chain(events).boxed())
+}
