@@ -23,11 +23,9 @@ impl Tokenizer {
         } else if let Some(at) = has(&["claude", "opus", "sonnet", "haiku"]) {
             // Longer numbers are dates.
             let numbers = name[at..].split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty());
-            if numbers.take_while(|digits| digits.len() == 1).take(2).ge(["4", "7"]) {
-                Self::Claude5
-            } else {
-                Self::Claude4
-            }
+            let version =
+                numbers.take_while(|digits| digits.len() <= 2).filter_map(|digits| digits.parse::<u8>().ok());
+            if version.take(2).ge([4, 7]) { Self::Claude5 } else { Self::Claude4 }
         } else if has(&["gemini", "gemma"]).is_some() {
             Self::Gemini
         } else {

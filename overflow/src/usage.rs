@@ -4,7 +4,7 @@ use serde_json::Value;
 /// What a provider reported for one request, with every token counted once.
 ///
 /// Each provider's reader takes the usage object or the whole reply, and gives `None` where the prompt's size is
-/// missing or zero.
+/// missing or zero, or is a sum over the passes of a tool that the server ran.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Usage {
@@ -25,8 +25,11 @@ impl Usage {
         let usage = find(value, &["/usage", "/message/usage"]);
         // The top level sums a server-side loop; its last pass is what occupies the context.
         let passes = usage.get("iterations").and_then(Value::as_array);
-        let usage =
-            passes.and_then(|all| all.iter().rfind(|pass| pass["type"] == "message")).unwrap_or(usage);
+        let is_summed =
+            sum(usage, &["/server_tool_use/web_search_requests", "/server_tool_use/web_fetch_requests"]) > 0
+                || has_type(&value["content"], &["server_tool_use", "mcp_tool_use"]);
+        let last_pass = passes.and_then(|all| all.iter().rfind(|pass| pass["type"] == "message"));
+        let usage = last_pass.or((!is_summed).then_some(usage))?;
         let prompt = ["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens"];
         Self::new(sum(usage, &prompt), sum(usage, &["/output_tokens"]))
             .with_reasoning(sum(usage, &["/output_tokens_details/thinking_tokens"]))
@@ -40,6 +43,16 @@ impl Usage {
         let prompt = ["/inputTokens", "/cacheReadInputTokens", "/cacheWriteInputTokens"];
         Self::new(sum(usage, &prompt), sum(usage, &["/outputTokens"]))
             .with_cached(sum(usage, &["/cacheReadInputTokens"]))
+            .known()
+    }
+
+    /// Reads the usage of one step of Vercel's AI SDK, where cached tokens are inside `inputTokens`.
+    pub fn ai_sdk(value: &Value) -> Option<Self> {
+        let usage = find(value, &["/finalStep/usage", "/usage"]);
+        let either = |new, old| sum(usage, &[new]).max(sum(usage, &[old]));
+        Self::new(sum(usage, &["/inputTokens"]), sum(usage, &["/outputTokens"]))
+            .with_reasoning(either("/outputTokenDetails/reasoningTokens", "/reasoningTokens"))
+            .with_cached(either("/inputTokenDetails/cacheReadTokens", "/cachedInputTokens"))
             .known()
     }
 
@@ -66,7 +79,9 @@ impl Usage {
 
     /// Reads OpenAI Responses usage, where cached tokens are inside `input_tokens`.
     pub fn openai_responses(value: &Value) -> Option<Self> {
-        let usage = find(value, &["/usage", "/response/usage"]);
+        let hosted = ["web_search_call", "file_search_call", "code_interpreter_call", "mcp_call"];
+        let usage = Some(find(value, &["/usage", "/response/usage"]))
+            .filter(|_| !has_type(find(value, &["/output", "/response/output"]), &hosted))?;
         Self::new(sum(usage, &["/input_tokens"]), sum(usage, &["/output_tokens"]))
             .with_reasoning(sum(usage, &["/output_tokens_details/reasoning_tokens"]))
             .with_cached(sum(usage, &["/input_tokens_details/cached_tokens"]))
@@ -126,6 +141,10 @@ impl Usage {
 /// The usage object inside a reply, or else the value itself.
 fn find<'a>(value: &'a Value, paths: &[&str]) -> &'a Value {
     paths.iter().find_map(|path| value.pointer(path)).unwrap_or(value)
+}
+
+fn has_type(blocks: &Value, types: &[&str]) -> bool {
+    blocks.as_array().into_iter().flatten().any(|block| types.iter().any(|kind| block["type"] == *kind))
 }
 
 fn sum(usage: &Value, paths: &[&str]) -> u64 {

@@ -14,8 +14,9 @@ use crate::assemble::layout::Layout;
 use crate::assemble::words::Words;
 use crate::checkpoint::{Block, Checkpoint, Number, Summary};
 use crate::config::setup::Setup;
-use crate::plan::previous::fingerprint;
-use crate::plan::{ACKNOWLEDGEMENT, Plan};
+use crate::forecast::{ACKNOWLEDGEMENT, native};
+use crate::plan::Plan;
+use crate::plan::previous::{ENCRYPTED, fingerprint};
 use crate::render::redactor::Redactor;
 use crate::transcript::{Message, Patch, Role};
 use crate::{Attempt, Compaction, Error, Method, Report, render, shares};
@@ -117,7 +118,16 @@ impl<'j, 'v> Assembly<'j, 'v> {
                 .to_owned()
         });
         let previous = self.material.plan.previous.as_ref().and_then(|previous| previous.warning.clone());
-        previous.into_iter().chain(unknown_tools).collect()
+        let plan = self.material.plan;
+        let is_lost = |message: &Message<'_>| !message.is_standing() && native::summary(message) == Some("");
+        let encrypted =
+            plan.view.messages()[..plan.first_kept].iter().any(is_lost).then(|| ENCRYPTED.to_owned());
+        previous
+            .into_iter()
+            .chain(encrypted)
+            .chain(unknown_tools)
+            .chain(plan.view.warnings().to_vec())
+            .collect()
     }
 
     /// The pieces are measured apart, and may cost a little more together; then the budget is lowered.

@@ -37,7 +37,10 @@ pub(crate) fn block(
 
     let carried = plan.previous_checkpoint().into_iter().flat_map(|previous| previous.entries(Block::Notes));
     let carried = carried.filter(|entry| entry.label() == SYSTEM).map(Entry::text);
-    let new = plan.removed.iter().filter(|message| message.role() == Role::System && !message.is_pinned());
+    let new = plan
+        .removed
+        .iter()
+        .filter(|message| message.role() == Role::System && !message.is_pinned() && !message.is_standing());
     let texts: Vec<&str> = carried.chain(new.flat_map(Message::texts)).collect();
     let (first, mut omitted, mut seen) = (entries.len(), 0, HashSet::new());
     for text in texts.into_iter().rev().filter(|text| seen.insert(*text) && !text.trim().is_empty()) {

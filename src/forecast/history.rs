@@ -1,13 +1,16 @@
 //! A history's model, what its checkpoint carries, and from where on its reports still describe it.
 
 use super::learnt::Learnt;
-use super::{model, stub};
+use super::{model, native, stub};
 use crate::checkpoint::{Header, Number};
 use crate::overflow::{Correction, Estimator, Limits, Tokenizer};
 use crate::transcript::{Message, Role, View};
 
 /// How many messages are searched and learnt from, so that a forecast costs the same in any long history.
 pub(super) const RECENT_MESSAGES: usize = 64;
+
+/// Follows the checkpoint where the user speaks next, for providers that demand alternation.
+pub(crate) const ACKNOWLEDGEMENT: &str = "Understood.";
 
 pub(super) struct History<'v> {
     pub(super) view: &'v View<'v>,
@@ -28,9 +31,13 @@ impl<'v> History<'v> {
         let index = marked.unwrap_or(start);
         let first = messages.get(index).filter(|first| first.role() != Role::Tool);
         let header = Header::peek(first.and_then(|first| first.texts().next()).unwrap_or_default());
+        let is_added = |each: &&Message<'_>| {
+            each.is_standing() || each.texts().eq([ACKNOWLEDGEMENT]) && each.usage().is_none()
+        };
+        let first_kept = index + 1 + messages.iter().skip(index + 1).take_while(is_added).count();
         let first_fresh = header
             .get(Number::Kept)
-            .map_or(0, |kept| (index + 1).saturating_add(usize::try_from(kept).unwrap_or(usize::MAX)))
+            .map_or(0, |kept| first_kept.saturating_add(usize::try_from(kept).unwrap_or(usize::MAX)))
             .max(stub::cleared_at(messages));
 
         // Claude Code gives its own notices the model `<synthetic>`.
@@ -56,7 +63,10 @@ impl<'v> History<'v> {
 
     /// Whether the history was compacted or cleared after the message at `index` was written.
     pub(super) fn is_stale(&self, index: usize) -> bool {
-        index < self.first_fresh || self.view.messages()[index].role() == Role::Checkpoint
+        let message = &self.view.messages()[index];
+        let is_summary = message.role() == Role::Checkpoint
+            || message.usage().is_none() && native::replaces_earlier(message);
+        index < self.first_fresh || is_summary
     }
 
     pub(super) fn is_other_model(&self, reply: &Message<'_>) -> bool {

@@ -4,12 +4,14 @@ mod history;
 mod learnt;
 pub(crate) mod meter;
 mod model;
+pub(crate) mod native;
 mod reasoning;
 pub(crate) mod size;
 mod steps;
 pub(crate) mod stub;
 mod totals;
 
+pub(crate) use self::history::ACKNOWLEDGEMENT;
 use self::history::{History, RECENT_MESSAGES};
 use self::learnt::Learnt;
 use self::meter::Meter;

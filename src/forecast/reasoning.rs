@@ -12,11 +12,19 @@ pub(super) fn usual_retention(model: &str, recent: &[Message<'_>]) -> Retention 
         Part::Reasoning { binding, .. } => Some(*binding),
         _ => None,
     });
-    let gpt_version = model.split_once("gpt-").map(|(_, version)| version);
+    let gpt_version = model.split_once("gpt-").and_then(|(_, rest)| {
+        let mut numbers =
+            rest.split(|letter: char| letter != '.' && !letter.is_ascii_digit()).next()?.split('.');
+        Some((
+            numbers.next()?.parse::<u32>().ok()?,
+            numbers.next().and_then(|minor| minor.parse().ok()).unwrap_or(0),
+        ))
+    });
     match (binding, gpt_version) {
         (None, _) => Retention::Never,
-        (_, Some(version)) if version >= "5.6" => Retention::Always,
+        (_, Some(version)) if version >= (5, 6) => Retention::Always,
         (Some(Binding::Next), _) | (_, Some(_)) => Retention::UntilNextTurn,
+        _ if model.contains("gpt-oss") => Retention::UntilNextTurn,
         _ => Retention::Always,
     }
 }

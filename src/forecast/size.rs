@@ -1,7 +1,11 @@
 //! What parts and messages cost before any correction.
 
-use crate::overflow::{Estimate, Estimator, Frame};
+use crate::overflow::{Estimate, Estimator, Frame, Tokenizer};
 use crate::transcript::{Message, Part, View};
+
+/// The usual and the upper cost of a document's page, which is read both as text and as an image.
+const PAGE: (u64, u64) = (2_200, 3_200);
+const GEMINI_PAGE: (u64, u64) = (560, 1_120);
 
 pub(crate) fn part(estimator: &Estimator, part: &Part<'_>) -> Estimate {
     match part {
@@ -10,8 +14,18 @@ pub(crate) fn part(estimator: &Estimator, part: &Part<'_>) -> Estimate {
             estimator.frame(Frame::Call) + estimator.estimate(name) + estimator.estimate(arguments)
         }
         Part::ToolResult { text, .. } => estimator.frame(Frame::Result) + estimator.estimate(text),
-        Part::Media { pixels, .. } => estimator.image(*pixels),
-        _ => Estimate::default(),
+        Part::Media { pages: pages @ 2.., .. } if estimator.tokenizer().is_some() => {
+            let (usual, most) =
+                if estimator.tokenizer() == Some(Tokenizer::Gemini) { GEMINI_PAGE } else { PAGE };
+            Estimate::new(usual * u64::from(*pages), most * u64::from(*pages))
+        }
+        Part::Media { pixels, pages, .. } => (0..*pages).map(|_| estimator.image(*pixels)).sum(),
+        _ => part
+            .read_texts()
+            .into_iter()
+            .filter(|text| !text.is_empty())
+            .map(|text| estimator.estimate(text))
+            .sum(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The sizes of long stretches of a history, which a predictor asks for only when it needs them.
 
 use super::history::{self, History, RECENT_MESSAGES};
-use super::{size, steps};
+use super::{native, size, steps};
 use crate::overflow::{Estimate, Measure, Tokenizer, Usage};
 use crate::transcript::{Message, Role};
 
@@ -17,7 +17,7 @@ pub(super) struct Totals<'v> {
 impl Measure for Totals<'_> {
     fn whole(&self) -> Estimate {
         let History { view, estimator, .. } = &self.history;
-        self.preamble() + size::messages(estimator, &view.messages()[view.start()..])
+        self.preamble() + size::messages(estimator, &view.messages()[native::first_read(view)..])
     }
 
     fn last_prompt(&self) -> Option<Estimate> {
@@ -27,6 +27,7 @@ impl Measure for Totals<'_> {
         let is_suspect =
             bytes as u64 / SUSPECT_BYTES_PER_TOKEN > view.messages()[index].usage()?.prompt_tokens();
         is_suspect.then(|| {
+            let sent = sent.iter().rposition(native::replaces_earlier).map_or(sent, |first| &sent[first..]);
             estimator.estimate(view.system())
                 + estimator.estimate(view.tools())
                 + size::visible(estimator, sent)
@@ -35,13 +36,14 @@ impl Measure for Totals<'_> {
 
     fn first_report(&self) -> Option<(Usage, Estimate)> {
         let History { view, estimator, first_fresh, .. } = &self.history;
-        let messages = view.messages();
+        let (messages, first_read) = (view.messages(), native::first_read(view));
         let marked = messages.iter().rposition(|each| each.role() == Role::Checkpoint).unwrap_or(0);
-        let mut early = messages.iter().enumerate().skip(marked.max(*first_fresh)).take(RECENT_MESSAGES);
+        let mut early =
+            messages.iter().enumerate().skip(marked.max(*first_fresh).max(first_read)).take(RECENT_MESSAGES);
         let (index, reply, usage) =
             early.find_map(|(index, each)| Some((index, each, steps::report(each)?)))?;
         let estimator = history::fitted_to(estimator, reply.model().map(Tokenizer::of_model));
-        let sent = messages.get(view.start()..self.history.reply_start(index))?;
+        let sent = messages.get(first_read..self.history.reply_start(index))?;
         Some((usage, size::preamble(&estimator, view) + size::messages(&estimator, sent)))
     }
 

@@ -1,9 +1,13 @@
 //! Where a history is cut: what is summarised, what is held as text, and what stays as messages.
 
+use std::collections::HashMap;
 use std::ops::Range;
 
 use crate::RecentTurns;
+use crate::forecast::native;
 use crate::transcript::{Binding, Message, OpenCalls, Part, Role};
+
+const MAX_RUNNING_MESSAGES: usize = 200;
 
 /// Messages before `text` are summarised, those up to `kept` are held as text, and the rest stay.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,6 +34,8 @@ impl CutPoints {
         let mut open = OpenCalls::default();
         let mut valid_from = 0;
         let mut step_start = 0;
+        // By id, the step of each call that the provider runs, or that runs on while the model works.
+        let (mut hosted, mut spans) = (HashMap::new(), Vec::new());
         for (index, message) in messages.iter().enumerate() {
             if starts_step(messages, index) {
                 // Results follow their calls at once, so a call that is still open never gets one. This also
@@ -40,24 +46,43 @@ impl CutPoints {
                     .fold(valid_from, usize::max);
                 step_start = index;
             }
+            if native::replaces_earlier(message) {
+                // The provider would not read a checkpoint that stood before its own summary.
+                valid_from = index + 1;
+            }
             for (number, part) in message.parts().iter().enumerate() {
                 match part {
                     Part::ToolCall { id, .. } => open.open(id, index, number),
-                    Part::ToolResult { id, .. } => match open.answer(id) {
-                        Some(_) => forbid_cuts(&mut keeps_pairs, step_start + 1, index),
-                        None => valid_from = index + 1,
+                    Part::Hosted { id, output: None, .. } => drop(hosted.insert(id, step_start)),
+                    Part::Hosted { id, .. } => {
+                        spans.extend(hosted.remove(id).map(|start| start + 1..index + 1));
+                    }
+                    Part::ToolResult { id, .. } => match (open.answer(id), hosted.remove(id)) {
+                        (Some(_), _) => forbid_cuts(&mut keeps_pairs, step_start + 1, index),
+                        (None, Some(start)) => spans.push(start + 1..index + 1),
+                        (None, None) => valid_from = index + 1,
                     },
                     _ => {}
                 }
             }
         }
+        // From the last back, so that spans inside one another are walked once.
+        let mut forbidden_from = usize::MAX;
+        for span in spans.into_iter().rev() {
+            keeps_pairs.get_mut(span.start..span.end.min(forbidden_from)).unwrap_or_default().fill(false);
+            forbidden_from = forbidden_from.min(span.start);
+        }
         for (pair, place) in messages.windows(2).zip(&mut keeps_pairs[1..]) {
             *place &= !(pair[0].parts().last().is_some_and(needs_next) && pair[1].role() == Role::Assistant);
         }
-        let running_call = open.waiting().next().map(|_| step_start);
-        let starts =
-            (0..=messages.len()).filter(|&index| index == messages.len() || starts_step(messages, index));
-        Self { starts: starts.collect(), keeps_pairs, valid_from, running_call }
+        // A hosted call that has had no result for this long will get none.
+        let is_recent = |start: &usize| start + MAX_RUNNING_MESSAGES >= messages.len();
+        let running_call =
+            hosted.into_values().filter(is_recent).chain(open.waiting().next().map(|_| step_start)).min();
+        let starts = (0..=messages.len())
+            .filter(|&index| index == messages.len() || starts_step(messages, index) && keeps_pairs[index]);
+        let starts = starts.collect();
+        Self { starts, keeps_pairs, valid_from, running_call }
     }
 
     pub(crate) fn keeps_pairs(&self, index: usize) -> bool {

@@ -15,20 +15,17 @@ use std::ops::Range;
 
 use crate::checkpoint::{Block, Checkpoint, Entry, Number};
 use crate::config::setup::Setup;
-use crate::forecast::Forecaster;
 use crate::forecast::meter::Meter;
+use crate::forecast::{ACKNOWLEDGEMENT, Forecaster};
 use crate::overflow::{Forecast, Limits, ModelError};
 use crate::plan::budget::Target;
 use crate::plan::cut::CutPoints;
 use crate::plan::kept::Kept;
 use crate::plan::numbering::Numbering;
-use crate::plan::previous::Previous;
+use crate::plan::previous::{Origin, Previous};
 use crate::plan::recent::{Recent, Turns};
 use crate::transcript::{Message, Role, View};
 use crate::{Error, forecast, shares};
-
-/// Follows the checkpoint where the user speaks next, for providers that demand alternation.
-pub(crate) const ACKNOWLEDGEMENT: &str = "Understood.";
 
 /// What a host asks of one compaction's cut and size.
 #[derive(Clone, Debug, Default)]
@@ -79,11 +76,21 @@ impl<'v> Plan<'v> {
         let meter = forecaster.meter().within(threshold);
 
         let previous = Previous::find(view, &setup.sections);
-        let first = previous.as_ref().map_or(view.start(), |previous| previous.index + 1);
+        let first = previous.as_ref().map_or(view.start(), Previous::next_turn);
         let messages = &view.messages()[first..];
         let cut_points = CutPoints::find(messages);
         let pinned = pinned_tokens(previous.as_ref().map(|previous| &previous.checkpoint), messages, &meter);
-        let target = Target::new(threshold, meter.overhead(view), pinned, config.target_tokens)?;
+        let standing = messages
+            .iter()
+            .filter(|message| message.is_standing())
+            .map(|message| meter.message(message))
+            .sum();
+        let target = Target::new(
+            threshold,
+            meter.overhead(view).saturating_add(standing),
+            pinned,
+            config.target_tokens,
+        )?;
         let numbering = Numbering::new(view, previous.as_ref(), config.recall);
         let turns = Turns {
             history: view.messages(),
@@ -102,12 +109,12 @@ impl<'v> Plan<'v> {
         let held_size = total(&messages[cut.text..cut.kept], &meter);
         let is_ready = terms.keep_from.is_some_and(|ready| ready >= first + cut.text);
         let summarised_to = if held_size > held_tokens && !is_ready { cut.kept } else { cut.text };
-        let (removed, covered) =
+        let (removed, known, covered) =
             removed(view, previous.as_ref(), first..first + cut.kept, &config.injected_prefixes);
         let earlier = removed.len() - cut.kept;
         let covers_kept = terms.fixed_cut.is_some() && config.max_recent_tokens > 0;
 
-        let removes_nothing = summarised_to + earlier == 0
+        let removes_nothing = summarised_to + earlier == known
             && kept.shortened().next().is_none()
             && !(covers_kept && kept_tokens > 0);
         let asks_for_less = config.keep_tokens.is_some() || terms.fixed_cut.is_some();
@@ -125,7 +132,7 @@ impl<'v> Plan<'v> {
         let acknowledgement = meter.message(&Message::text(Role::Assistant, ACKNOWLEDGEMENT));
         let unsummarised_to = earlier + summarised_to;
         Ok(Self {
-            unsummarised: if covered == 0 { 0 } else { (earlier + covered).min(unsummarised_to) }
+            unsummarised: if covered == 0 { known } else { (earlier + covered).min(unsummarised_to) }
                 ..unsummarised_to,
             held: earlier + cut.text..removed.len(),
             held_tokens,
@@ -212,24 +219,28 @@ fn pinned_tokens(previous: Option<&Checkpoint>, messages: &[Message<'_>], meter:
     }
 }
 
-/// The messages that the new checkpoint stands for, and how many of those in `range` are already summarised.
+/// The messages that the new checkpoint stands for; how many of the first are there for their facts alone; and how
+/// many of those in `range` are already summarised.
 fn removed<'v>(
     view: &'v View<'v>,
     previous: Option<&Previous>,
     range: Range<usize>,
     injected_prefixes: &[String],
-) -> (Cow<'v, [Message<'v>]>, usize) {
+) -> (Cow<'v, [Message<'v>]>, usize, usize) {
     let messages = view.messages();
     let mut removed = Cow::Borrowed(&messages[range.clone()]);
-    let mut covered = 0;
+    let has_facts = previous.is_some_and(|previous| previous.origin == Origin::Ours);
+    let mut earlier = if has_facts { Vec::new() } else { view.earlier().to_vec() };
+    let (mut known, mut covered) = (earlier.len(), 0);
     if let Some(previous) = previous {
         covered = previous.covered(&messages[range.start..]);
-        let mut earlier = messages[view.start().min(previous.index)..previous.index].to_vec();
+        earlier.extend_from_slice(&messages[view.start().min(previous.index)..previous.index]);
+        known = if previous.origin == Origin::Provider { earlier.len() } else { known };
         earlier.extend(previous.turns(view));
-        if !earlier.is_empty() {
-            earlier.extend_from_slice(&removed);
-            removed = earlier.into();
-        }
+    }
+    if !earlier.is_empty() {
+        earlier.extend_from_slice(&removed);
+        removed = earlier.into();
     }
     for index in 0..removed.len() {
         let message = &removed[index];
@@ -242,5 +253,5 @@ fn removed<'v>(
             removed.to_mut()[index] = Message::new(Role::Injected, message.parts().to_vec());
         }
     }
-    (removed, covered)
+    (removed, known, covered)
 }

@@ -1,37 +1,81 @@
 //! The checkpoint in force, and the turns that came with it.
 
 use crate::checkpoint::{Block, Checkpoint, Entry, Number, ReadError, Sections, Summary};
+use crate::forecast::native;
 use crate::transcript::{Message, Part, Role, View};
+
+pub(crate) const ENCRYPTED: &str = "the previous summary is encrypted, so it could not be carried";
+/// How agents introduce their own summary when they send it as the user.
+const LEAD_INS: [&str; 5] = [
+    "This session is being continued from a previous conversation",
+    "Another language model started to solve this problem",
+    "The conversation history before this point was compacted",
+    "<conversation-checkpoint>",
+    "<state_snapshot>",
+];
+
+/// Who wrote a summary.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    Ours,
+    Agent,
+    /// It stands inside a reply, and covers all before it.
+    Provider,
+}
 
 pub(crate) struct Previous {
     pub(crate) index: usize,
+    pub(crate) origin: Origin,
     pub(crate) checkpoint: Checkpoint,
     pub(crate) warning: Option<String>,
 }
 
 impl Previous {
-    /// The last message that the host marks, or else the first one if it reads as a checkpoint.
+    /// The last summary that the host marks or the provider wrote, or else the first message if it reads as one.
     pub(crate) fn find(view: &View<'_>, sections: &Sections) -> Option<Self> {
-        let marked = view.messages().iter().rposition(|message| message.role() == Role::Checkpoint);
+        let messages = view.messages();
+        let marked = messages
+            .iter()
+            .rposition(|each| each.role() == Role::Checkpoint || native::replaces_earlier(each));
         let index = marked.unwrap_or(view.start());
-        let message = view.messages().get(index).filter(|message| message.role() != Role::Tool)?;
-        let text = message.texts().next().unwrap_or_default();
+        let message = messages.get(index).filter(|message| message.role() != Role::Tool)?;
+        let from_prose = |text, origin, warning| {
+            Some(Self {
+                index,
+                origin,
+                checkpoint: Checkpoint::new(1, Summary::from_prose(sections, text)),
+                warning,
+            })
+        };
+        if native::replaces_earlier(message) {
+            return from_prose(native::summary(message)?, Origin::Provider, None);
+        }
+        let text = summary_text(message).unwrap_or_default();
         let warning = match Checkpoint::read(text) {
-            Ok(checkpoint) => return Some(Self { index, checkpoint, warning: None }),
-            Err(ReadError::NotACheckpoint) if marked.is_none() => return None,
-            Err(ReadError::NotACheckpoint) if text.trim().is_empty() => {
-                Some("the previous summary is encrypted, so it could not be carried".to_owned())
+            Ok(checkpoint) => {
+                let is_ours = checkpoint.header().get(Number::Kept).is_some();
+                let origin = if is_ours { Origin::Ours } else { Origin::Agent };
+                return Some(Self { index, origin, checkpoint, warning: None });
             }
-            Err(ReadError::NotACheckpoint) => None,
+            Err(ReadError::NotACheckpoint) if marked.is_none() && !has_lead_in(text) => return None,
+            Err(ReadError::NotACheckpoint) => text.trim().is_empty().then(|| ENCRYPTED.to_owned()),
             Err(cause) => Some(format!("the previous checkpoint is carried as prose: {cause}")),
         };
-        Some(Self { index, checkpoint: Checkpoint::new(1, Summary::from_prose(sections, text)), warning })
+        from_prose(text, Origin::Agent, warning)
+    }
+
+    /// The index of the first message that the summary does not stand for.
+    pub(crate) fn next_turn(&self) -> usize {
+        self.index + usize::from(self.origin != Origin::Provider)
     }
 
     /// The turns that the checkpoint held as text, and whatever a host merged into its message.
     pub(crate) fn turns(&self, view: &View<'_>) -> Vec<Message<'static>> {
         let held = self.checkpoint.entries(Block::Recent).iter().map(revive);
-        let merged = view.messages().get(self.index).into_iter().flat_map(|message| message.texts().skip(1));
+        let message = view.messages().get(self.index).filter(|_| self.origin != Origin::Provider);
+        let merged = message
+            .into_iter()
+            .flat_map(|message| message.texts().filter(|text| Some(*text) != summary_text(message)));
         held.chain(merged.map(|text| Message::text(Role::User, text.to_owned()))).collect()
     }
 
@@ -42,6 +86,15 @@ impl Previous {
         let last = kept.checked_sub(1).and_then(|last| following.get(last));
         if last.is_some_and(|last| header.get(Number::Through) == Some(fingerprint(last))) { kept } else { 0 }
     }
+}
+
+/// Claude Code puts its reminders before the summary, in the same message.
+fn summary_text<'m>(message: &'m Message<'_>) -> Option<&'m str> {
+    message.texts().find(|text| has_lead_in(text)).or(message.texts().next())
+}
+
+fn has_lead_in(text: &str) -> bool {
+    LEAD_INS.iter().any(|lead_in| text.trim_start().starts_with(lead_in))
 }
 
 /// Detects that the last kept message was replaced, by an undo or by a host that does not keep messages.

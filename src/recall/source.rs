@@ -113,6 +113,7 @@ fn plain_text<'v>(message: &'v Message<'_>, part: &'v Part<'_>) -> Option<(Autho
         Part::Text { text, .. } => (Author::Context, text),
         Part::Reasoning { text, .. } => (Author::Reasoning, text),
         Part::ToolResult { text, .. } => (if failed(part) { Author::Failure } else { Author::Result }, text),
+        Part::Opaque { text, .. } => (Author::Attachment, text),
         Part::Media { media_type, .. } => {
             return Some((Author::Attachment, format!("[{media_type}, which this tool cannot show]").into()));
         }

@@ -47,7 +47,14 @@ pub(super) fn pieces<'m>(
                     list.text(label, rest.trim());
                 }
                 Part::Reasoning { text, .. } => list.text(Label::Reasoning, text.trim()),
-                Part::ToolCall { .. } => {
+                Part::Opaque { kind, text, .. } if !text.is_empty() && !kind.starts_with("compaction") => {
+                    list.result(kind, Some(text), false, None);
+                }
+                Part::Hosted { name, output, is_error, .. } if name.is_empty() => {
+                    let stray = output.as_deref().filter(|_| !paired.contains(&(index, position)));
+                    stray.into_iter().for_each(|text| list.result("", Some(text), *is_error, None));
+                }
+                Part::ToolCall { .. } | Part::Hosted { .. } => {
                     if let Some((number, step)) = own_step() {
                         let body = Body::Arguments { json: &arguments[number], bulk_bytes: usize::MAX };
                         list.push(Label::Call(step.name), body, Some(number), step.failed);

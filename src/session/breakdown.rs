@@ -6,7 +6,7 @@ use crate::config::setup::Setup;
 use crate::forecast::Forecaster;
 use crate::overflow::Forecast;
 use crate::plan::previous::Previous;
-use crate::transcript::View;
+use crate::transcript::{Part, View};
 
 /// What fills the window, for a host's meter. The four parts add up to the forecast's expected size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -34,7 +34,7 @@ impl Breakdown {
         let system_tokens =
             take(system_messages.chain([view.system()]).map(|text| meter.expected(text)).sum());
         let tools_tokens = take(meter.expected(view.tools()));
-        let texts = checkpoint.into_iter().flat_map(|message| message.texts());
+        let texts = checkpoint.into_iter().flat_map(|message| message.parts()).flat_map(Part::read_texts);
         let checkpoint_tokens = take(texts.map(|text| meter.expected(text)).sum());
         Self { forecast, system_tokens, tools_tokens, checkpoint_tokens, turns_tokens }
     }

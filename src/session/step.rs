@@ -134,7 +134,7 @@ impl Session {
         });
         Step::Spawn(Box::new(Task {
             setup: setup.clone(),
-            view: view.into_owned(),
+            view: view.to_owned_view(),
             options,
             in_force,
             reporter,

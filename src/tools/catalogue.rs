@@ -97,7 +97,7 @@ pub(crate) mod keys {
         "filename",
         "file",
     ];
-    pub(crate) const PATHS: Keys = &["paths", "files", "file_paths"];
+    pub(crate) const PATHS: Keys = &["paths", "files", "file_paths", "include"];
     pub(crate) const COMMAND: Keys = &["command", "cmd", "commands"];
     pub(crate) const FOLDER: Keys = &["workdir", "cwd", "dir_path", "directory"];
     pub(crate) const PATCH: Keys = &["patchText", "patch", "input"];

@@ -3,7 +3,9 @@
 mod arguments;
 mod catalogue;
 mod outcome;
+pub(crate) mod script;
 mod shell;
+mod shell_syntax;
 mod steps;
 
 use serde::{Deserialize, Serialize};
@@ -62,7 +64,7 @@ impl ToolRule {
 
     fn action(&self, arguments: &Arguments) -> Action {
         let command = self.command.as_deref().and_then(|key| arguments.command(key));
-        let mut action = command.map(|command| shell::action(command, None)).unwrap_or_default();
+        let mut action = command.map(|command| shell::action(command, None, false)).unwrap_or_default();
         action.reads.extend(self.reads.iter().flat_map(|key| arguments.paths(key)));
         action.changes.extend(self.changes.iter().flat_map(|key| arguments.paths(key)));
         action
@@ -74,7 +76,11 @@ impl ToolRule {
 pub(crate) struct Action {
     pub(crate) reads: Vec<String>,
     pub(crate) changes: Vec<String>,
+    /// How many of the first changes were made even if the command failed, since it failed after them.
+    pub(crate) early_changes: usize,
     pub(crate) command: Option<String>,
+    /// The command ends with `&`.
+    pub(crate) stays_running: bool,
     /// The command only lists, searches or prints, so running it again does no harm.
     pub(crate) only_looks: bool,
 }
@@ -108,10 +114,17 @@ impl Tools {
         if let Some(rule) = self.rule(name) {
             return rule.action(arguments);
         }
-        let paths = || keys::PATH.iter().chain(keys::PATHS).flat_map(|key| arguments.paths(key));
+        let paths = || {
+            keys::PATH
+                .iter()
+                .chain(keys::PATHS)
+                .flat_map(|key| arguments.paths(key))
+                .filter(|path| !path.contains('*'))
+        };
         let reading = || Action { reads: paths().collect(), ..Action::default() };
         let changing = || Action { changes: paths().collect(), ..Action::default() };
         match Kind::of(name) {
+            _ if is_script(name, arguments) => self.script_action(arguments.source),
             Kind::Read => reading(),
             Kind::Editor if arguments.text(&["command"]).as_deref() == Some("view") => reading(),
             Kind::Change | Kind::Editor => changing(),
@@ -125,11 +138,45 @@ impl Tools {
             Kind::Command if !arguments.is_true("is_input") => {
                 let command = keys::COMMAND.iter().find_map(|key| arguments.command(key));
                 let command = command.unwrap_or_else(|| arguments.free_form().to_owned());
-                shell::action(command, arguments.text(keys::FOLDER))
+                shell::action(command, arguments.text(keys::FOLDER), plain_name(name) == "powershell")
             }
             _ => Action::default(),
         }
     }
+
+    fn script_action(&self, source: &str) -> Action {
+        let (mut whole, mut commands) = (Action { only_looks: true, ..Action::default() }, Vec::new());
+        for (name, arguments) in script::calls(source).into_iter().filter(|(name, _)| *name != "exec") {
+            let action = self.action(name, &Arguments::parse(&arguments));
+            // A command's failure does not stop the script.
+            let is_sure = whole.early_changes == whole.changes.len();
+            let early = if action.command.is_some() { action.early_changes } else { action.changes.len() };
+            whole.early_changes += if is_sure { early } else { 0 };
+            whole.reads.extend(action.reads);
+            whole.changes.extend(action.changes);
+            whole.only_looks &= action.only_looks || action.command.is_none();
+            commands.extend(action.command);
+        }
+        let command = (!commands.is_empty()).then(|| commands.join("\n"));
+        Action { only_looks: whole.only_looks && command.is_some(), command, ..whole }
+    }
+}
+
+impl Action {
+    /// The files that this step did change.
+    pub(crate) fn changed_by(&self, step: &Step) -> &[String] {
+        match step.result {
+            Some(_) if !step.failed => &self.changes,
+            Some(result) if outcome::ran(result) => &self.changes[..self.early_changes],
+            // A call without a result was interrupted, and most likely never ran.
+            _ => &[],
+        }
+    }
+}
+
+/// Codex's `exec` takes JavaScript. OpenClaw's takes JSON, with a shell command in it.
+pub(crate) fn is_script(name: &str, arguments: &Arguments) -> bool {
+    name == "exec" && arguments.members.is_none()
 }
 
 /// Some agents open every command with the same change of folder.

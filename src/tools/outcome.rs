@@ -19,6 +19,7 @@ const EDGE_BYTES: usize = 400;
 pub(crate) fn failed(result: &Part) -> bool {
     match result {
         Part::ToolResult { text, is_error, .. } => *is_error || exit_code(text).is_some_and(|code| code != 0),
+        Part::Hosted { is_error, .. } => *is_error,
         _ => false,
     }
 }
@@ -27,6 +28,14 @@ pub(crate) fn failed(result: &Part) -> bool {
 pub(crate) fn exit_code(result: &str) -> Option<i64> {
     let head = &result[..result.floor_char_boundary(EDGE_BYTES)];
     let tail = &result[result.ceil_char_boundary(result.len().saturating_sub(EDGE_BYTES))..];
+    if head.starts_with("Script failed") {
+        return Some(1);
+    }
+    if head.starts_with("Script completed") {
+        // Codex's script prints what its calls returned, and any of them may have failed.
+        let codes = || result.split("\"exit_code\":").skip(1).filter_map(number);
+        return codes().find(|&code| code != 0).or(codes().next());
+    }
     if head.starts_with("{\"") {
         return [tail, head].iter().find_map(|edge| number(edge.rsplit_once("\"exit_code\":")?.1));
     }
@@ -37,6 +46,22 @@ pub(crate) fn exit_code(result: &str) -> Option<i64> {
             .find(|lead| line.get(..lead.len()).is_some_and(|start| start.eq_ignore_ascii_case(lead)))?;
         number(line.get(lead.len()..)?)
     })
+}
+
+/// Whether a failed command got as far as its last part: it was not refused, and no earlier part complained.
+pub(super) fn ran(result: &str) -> bool {
+    const STOPS: [&str; 8] = [
+        "The user ",
+        "denied",
+        "rejected",
+        "Script failed",
+        "sed: ",
+        "cd: ",
+        "No such file or directory\n",
+        "syntax error near",
+    ];
+    let head = &result[..result.floor_char_boundary(EDGE_BYTES)];
+    !STOPS.iter().any(|words| head.contains(words))
 }
 
 fn number(text: &str) -> Option<i64> {

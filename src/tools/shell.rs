@@ -1,18 +1,28 @@
 //! The files that a plain shell command reads and changes. What needs a real shell to know is left out.
 
-use std::mem;
-
+use super::shell_syntax::split;
 use super::{Action, patched_files};
 
 /// Longer folders are not followed, so that a chain of `cd` cannot make paths grow without bound.
 const MAX_FOLDER_BYTES: usize = 1024;
+const MAX_SUBSHELLS: usize = 16;
+/// Codex calls its tool `shell` on Windows too.
+const POWERSHELL_SIGNS: [&str; 6] =
+    ["Get-Content ", "Set-Content ", "Get-ChildItem", "Out-File ", "Remove-Item ", "$env:"];
 
-pub(super) fn action(command: String, mut folder: Option<String>) -> Action {
+pub(super) fn action(command: String, folder: Option<String>, is_powershell: bool) -> Action {
     if command.trim().is_empty() {
         return Action::default();
     }
+    let is_powershell = is_powershell || POWERSHELL_SIGNS.iter().any(|sign| command.contains(sign));
     let mut action = Action { only_looks: true, ..Action::default() };
-    for simple in split(&command) {
+    // The folder in each open subshell. `None` follows a `cd` that only a shell could follow.
+    let mut folders = vec![Some(folder.unwrap_or_default())];
+    let (mut may_have_stopped, mut is_sure) = (false, true);
+    for simple in split(&command, is_powershell) {
+        folders.truncate(simple.shared_depth + 1);
+        let folder = folders.last().cloned().flatten();
+        folders.resize(simple.depth.min(MAX_SUBSHELLS) + 1, folder.clone());
         let words: Vec<&str> =
             simple.words.iter().map(String::as_str).skip_while(|word| is_prefix(word)).collect();
         let (program, rest) = words.split_first().map_or(("", &[][..]), |(program, rest)| (*program, rest));
@@ -20,8 +30,17 @@ pub(super) fn action(command: String, mut folder: Option<String>) -> Action {
         let (reads, mut changes) = files(program, rest);
         changes.extend(simple.outputs.iter().map(String::as_str));
         changes.retain(is_file);
-        action.only_looks &= changes.is_empty() && looks(program, rest);
+        let only_looks = looks(program, rest);
+        action.only_looks &= changes.is_empty() && only_looks;
+        action.stays_running =
+            program != "wait" && (action.stays_running || simple.is_background) && program != "kill";
 
+        may_have_stopped &= simple.is_conditional;
+        is_sure &= changes.is_empty() || !may_have_stopped;
+        if changes.is_empty() && !only_looks && program != "mkdir" {
+            action.early_changes = if is_sure { action.changes.len() } else { action.early_changes };
+            may_have_stopped = true;
+        }
         let locate = |path: &str| locate(folder.as_deref(), path);
         action.reads.extend(reads.into_iter().filter(is_file).filter_map(locate));
         action.changes.extend(changes.into_iter().filter_map(locate));
@@ -29,16 +48,19 @@ pub(super) fn action(command: String, mut folder: Option<String>) -> Action {
             action.changes.extend(patched_files(&command).filter_map(|path| locate(&path)));
             break;
         }
-        if program == "cd" {
-            folder = rest.first().and_then(|path| locate(path));
+        if let ("cd" | "pushd" | "popd" | "Set-Location", Some(current)) = (program, folders.last_mut()) {
+            *current =
+                rest.first().and_then(|path| locate(path)).filter(|path| path.len() <= MAX_FOLDER_BYTES);
         }
     }
     Action { command: Some(command), ..action }
 }
 
 fn is_prefix(word: &str) -> bool {
-    matches!(word, "sudo" | "time" | "env" | "do" | "then" | "else" | "{" | "}" | "done" | "fi")
-        || word.contains('=')
+    matches!(
+        word,
+        "sudo" | "nohup" | "if" | "!" | "time" | "env" | "do" | "then" | "else" | "{" | "}" | "done" | "fi"
+    ) || word.contains('=')
 }
 
 /// The path as seen from the agent's own folder, unless only a shell could expand it.
@@ -46,13 +68,14 @@ fn locate(folder: Option<&str>, path: &str) -> Option<String> {
     if path.is_empty() || path.starts_with('-') || path.contains(['$', '*', '?', '`', '{', '\n']) {
         return None;
     }
-    let is_absolute = path.starts_with(['/', '~']) || path.get(1..2) == Some(":");
-    Some(
-        match folder.filter(|folder| !is_absolute && !folder.is_empty() && folder.len() <= MAX_FOLDER_BYTES) {
-            Some(folder) => format!("{}/{path}", folder.trim_end_matches('/')),
-            None => path.to_owned(),
-        },
-    )
+    let is_absolute = path.starts_with(['/', '~', '\\']) || path.get(1..2) == Some(":");
+    if is_absolute || folder?.is_empty() {
+        return Some(path.to_owned());
+    }
+    Some(format!(
+        "{}/{path}",
+        folder.filter(|folder| folder.len() <= MAX_FOLDER_BYTES)?.trim_end_matches('/')
+    ))
 }
 
 /// The operands that a program reads, and those that it changes.
@@ -61,10 +84,18 @@ fn files<'w>(program: &str, words: &[&'w str]) -> (Vec<&'w str>, Vec<&'w str>) {
         words.iter().any(|word| word.starts_with('-') && !word.starts_with("--") && word.contains(letters))
     };
     match program {
-        "cat" | "nl" | "bat" | "less" | "more" | "head" | "tail" | "Get-Content" => {
+        "cat" | "nl" | "bat" | "less" | "more" | "head" | "tail" => {
             let mut reads = operands(words, &[]);
             reads.retain(|word| word.parse::<i64>().is_err());
             (reads, vec![])
+        }
+        "Get-Content" | "Set-Content" | "Add-Content" | "Out-File" | "Remove-Item"
+            if !words.contains(&"-Recurse") =>
+        {
+            let named =
+                words.iter().skip_while(|word| !word.ends_with("Path") || !word.starts_with('-')).nth(1);
+            let path = Vec::from_iter(named.or(words.iter().find(|word| **word != "-Raw")).copied());
+            if program == "Get-Content" { (path, vec![]) } else { (vec![], path) }
         }
         "sed" | "perl" => {
             let script_flags = ["-e", "-f", "-pe", "--expression"];
@@ -125,119 +156,12 @@ fn looks(program: &str, words: &[&str]) -> bool {
     }
 }
 
-/// One program with its words, and the files that its output is sent to.
-#[derive(Default)]
-struct Simple {
-    words: Vec<String>,
-    outputs: Vec<String>,
-}
-
-/// What the next word is, going by the operator before it.
-#[derive(Clone, Copy, Default)]
-enum Slot {
-    #[default]
-    Word,
-    Output,
-    Ignored,
-    HereDocument,
-}
-
-#[derive(Default)]
-struct Splitter {
-    done: Vec<Simple>,
-    current: Simple,
-    word: String,
-    slot: Slot,
-    terminators: Vec<String>,
-}
-
-impl Splitter {
-    fn end_word(&mut self) {
-        if self.word.is_empty() {
-            return;
-        }
-        let word = mem::take(&mut self.word);
-        match mem::take(&mut self.slot) {
-            Slot::Word => self.current.words.push(word),
-            Slot::Output => self.current.outputs.push(word),
-            Slot::HereDocument => self.terminators.push(word),
-            Slot::Ignored => {}
-        }
-    }
-
-    fn end_command(&mut self) {
-        self.end_word();
-        self.slot = Slot::Word;
-        if !self.current.words.is_empty() || !self.current.outputs.is_empty() {
-            self.done.push(mem::take(&mut self.current));
-        }
-    }
-
-    fn redirect(&mut self, slot: Slot) {
-        // The `2` of `2>` names a stream.
-        if self.word.len() == 1 && self.word.starts_with(|digit: char| digit.is_ascii_digit()) {
-            self.word.clear();
-        }
-        self.end_word();
-        self.slot = slot;
-    }
-}
-
-fn split(command: &str) -> Vec<Simple> {
-    let mut splitter = Splitter::default();
-    let mut letters = command.chars();
-    while let Some(letter) = letters.next() {
-        let mut skip =
-            |prefix: &str| letters.as_str().strip_prefix(prefix).map(|rest| letters = rest.chars()).is_some();
-        match letter {
-            '>' if skip("&") => splitter.redirect(Slot::Ignored),
-            '>' => splitter.redirect(Slot::Output),
-            '<' if skip("<<") => splitter.redirect(Slot::Ignored),
-            '<' if skip("<-") || skip("<") => splitter.redirect(Slot::HereDocument),
-            '<' => splitter.redirect(Slot::Ignored),
-            ';' | '|' | '&' | '(' | ')' => splitter.end_command(),
-            ' ' | '\t' | '\r' => splitter.end_word(),
-            '\\' => splitter.word.extend(letters.next().filter(|&next| next != '\n')),
-            '\'' => splitter.word.extend(letters.by_ref().take_while(|&next| next != '\'')),
-            '"' => {
-                while let Some(next) = letters.next().filter(|&next| next != '"') {
-                    splitter.word.push(next);
-                    splitter.word.extend(if next == '\\' { letters.next() } else { None });
-                }
-            }
-            '#' if splitter.word.is_empty() => {
-                let rest = letters.as_str();
-                letters = rest[rest.find('\n').unwrap_or(rest.len())..].chars();
-            }
-            '\n' => {
-                splitter.end_command();
-                for terminator in splitter.terminators.drain(..) {
-                    letters = after_line(letters.as_str(), &terminator).chars();
-                }
-            }
-            _ => splitter.word.push(letter),
-        }
-    }
-    splitter.end_command();
-    splitter.done
-}
-
-fn after_line<'t>(mut text: &'t str, wanted: &str) -> &'t str {
-    while let Some((line, rest)) = text.split_once('\n') {
-        if line.trim() == wanted {
-            return rest;
-        }
-        text = rest;
-    }
-    ""
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     fn run(command: &str) -> Action {
-        action(command.to_owned(), None)
+        action(command.to_owned(), None, false)
     }
 
     #[test]
@@ -264,9 +188,34 @@ mod tests {
         let action = action(
             "head -n 5 a.rs && cd sub && tail -3 'b c.rs' /etc/d".to_owned(),
             Some("/app/".to_owned()),
+            false,
         );
         assert_eq!(action.reads, ["/app/a.rs", "/app/sub/b c.rs", "/etc/d"]);
         assert!(action.only_looks);
+    }
+
+    #[test]
+    fn lists_only_what_is_sure() {
+        for (command, changes) in [
+            ("(cd web && npm test); echo x > a", &["a"][..]),
+            ("(cd web); (echo x > a); cd b && (touch c)", &["a", "b/c"]),
+            ("if (( n > 5 )) && [[ a > b ]]; then echo $((1 > 0)); fi", &[]),
+            ("cd $(mktemp -d) && touch a /b", &["/b"]),
+            ("make &> a", &["a"]),
+            (r"Set-Content -Value hi -Path src\a.txt; gen > out\b", &[r"src\a.txt", r"out\b"]),
+        ] {
+            assert_eq!(run(command).changes, changes, "{command}");
+        }
+    }
+
+    #[test]
+    fn knows_which_writes_precede_a_failure_and_what_stays_running() {
+        for (command, early) in
+            [("touch a && make && touch b", 1), ("make && touch a && make", 0), ("make; touch a; make", 1)]
+        {
+            assert_eq!(run(command).early_changes, early, "{command}");
+        }
+        assert!(run("npm run dev > log 2>&1 &").stays_running && !run("a & b & wait").stays_running);
     }
 
     #[test]

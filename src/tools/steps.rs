@@ -33,7 +33,22 @@ pub(crate) fn steps<'m>(messages: &'m [Message]) -> Vec<Step<'m>> {
                     open.open(id, index, steps.len());
                     steps.push(Step { message: index, name, arguments, ..Step::default() });
                 }
-                Part::ToolResult { id, text, .. } => {
+                Part::Hosted { id, name, arguments, output, is_error, .. } if !name.is_empty() => {
+                    if output.is_none() {
+                        open.open(id, index, steps.len());
+                    }
+                    let result = output.as_deref();
+                    let result_at = result.map(|_| (index, position));
+                    steps.push(Step {
+                        message: index,
+                        name,
+                        arguments,
+                        result,
+                        result_at,
+                        failed: *is_error,
+                    });
+                }
+                Part::ToolResult { id, text, .. } | Part::Hosted { id, output: Some(text), .. } => {
                     if let Some(call) = open.answer(id) {
                         (steps[call].result, steps[call].result_at) =
                             (Some(&**text), Some((index, position)));

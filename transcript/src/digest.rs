@@ -46,7 +46,7 @@ impl Digest {
                 Part::ToolCall { id, name, arguments } => (3, &[id, name, arguments]),
                 Part::ToolResult { id, text, .. } => (4, &[id, text]),
                 Part::Media { media_type, .. } => (5, &[media_type]),
-                Part::Opaque { kind } => (6, &[kind]),
+                Part::Opaque { kind, .. } | Part::Hosted { kind, .. } => (6, &[kind]),
             };
             texts.iter().fold(digest.word(kind), |digest, text| add(digest, text.as_bytes()))
         })

@@ -54,8 +54,8 @@ pub enum Error {
     },
     /// A file is JSON, but of no format that is known.
     #[error(
-        "unknown format: expected messages for Chat Completions, Responses, Anthropic or Gemini, \
-         or a log of Pi, Claude Code, Codex, OpenCode or Gemini CLI"
+        "unknown format: expected messages for Chat Completions, Responses, Anthropic, Gemini, Bedrock \
+         or the AI SDK, or a log of Pi, Claude Code, Codex, OpenCode or Gemini CLI"
     )]
     UnknownFormat,
     /// A file holds no message.

@@ -16,7 +16,7 @@ const NOTICES: &[&str] = &[
     "Warning: The maximum number of unified exec",
     // OpenCode
     "Called the Read tool with the following input:",
-    "Continue if you have next steps",
+    "Continue if you have next steps, or stop and ask",
     "The following tool was executed by the user",
     "Summarize the task tool output above and continue",
     // Pi and OpenClaw
@@ -32,6 +32,9 @@ const NOTICES: &[&str] = &[
     "[ERROR] You did not use a tool",
     "[TASK RESUMPTION]",
     "# task_progress",
+    "# TODO LIST",
+    "# TODO List",
+    "# Context Window Usage",
     // mini-swe-agent
     "<returncode>",
     "The last command <command>",
@@ -78,6 +81,18 @@ const HOST_TAGS: &[&str] = &[
     "turn_aborted",
     "subagent_notification",
     "skill",
+    "recommended_plugins",
+    "codex_internal_context",
+    "codex_delegation",
+    "goal_context",
+    "hook_prompt",
+    "image_resize_notice",
+    "current_time_reminder",
+    "context_window_reminder",
+    "rollout_budget",
+    "startup_context",
+    "agent_message_board_notification",
+    "user_verification_notice",
     // Gemini CLI
     "session_context",
     "loaded_context",
@@ -91,7 +106,8 @@ const HOST_TAGS: &[&str] = &[
 ];
 
 /// Elements in which a host passes on the person's words.
-const PERSON_TAGS: &[&str] = &["command-args", "user_input", "user_message", "user_query"];
+const PERSON_TAGS: &[&str] =
+    &["command-args", "user_input", "user_message", "user_query", "send_user_message_question_reply"];
 
 /// Elements that hold the person's words when they stand in one of the host's notices.
 const REPLY_TAGS: [(&str, &str); 3] =
@@ -126,10 +142,25 @@ fn after_preambles(mut text: &str) -> &str {
 }
 
 fn is_notice(text: &str) -> bool {
-    let is_cline_result =
-        || text.starts_with('[') && text.lines().next().is_some_and(|line| line.ends_with("] Result:"));
     let is_image_frame = || text == "<image>" || text == "</image>" || is_image_label(text);
-    NOTICES.iter().any(|notice| text.starts_with(notice)) || is_cline_result() || is_image_frame()
+    NOTICES.iter().any(|notice| text.starts_with(notice))
+        || text == "Continue if you have next steps"
+        || cline_result(text).is_some()
+        || is_image_frame()
+}
+
+/// The tool and its output, in a text such as `[read_file for 'a.rs'] Result:`.
+pub(crate) fn cline_result(text: &str) -> Option<(&str, &str)> {
+    let rest = text.strip_prefix('[')?;
+    let (name, rest) =
+        rest.split_at(rest.find(|letter: char| !letter.is_ascii_lowercase() && letter != '_')?);
+    let is_tool = name.contains('_') && rest.starts_with(']') || name.len() > 1 && rest.starts_with(" for '");
+    Some((name, rest.split_once("] Result:").filter(|_| is_tool)?.1.trim_start()))
+}
+
+/// Whether Cline passes on what the person said, rather than what a tool printed.
+pub(crate) fn is_from_person(output: &str) -> bool {
+    ["The user", "<answer>", "<user_message>", "<feedback>"].iter().any(|lead| output.starts_with(lead))
 }
 
 fn is_image_label(text: &str) -> bool {
@@ -139,7 +170,9 @@ fn is_image_label(text: &str) -> bool {
 
 fn replies(notice: &str) -> Vec<&str> {
     // A command's output may hold any tag.
-    if notice.starts_with("<returncode>") {
+    if notice.starts_with("<returncode>")
+        || cline_result(notice).is_some_and(|(_, output)| !is_from_person(output))
+    {
         return Vec::new();
     }
     let reply = |(open, close)| Some(notice.split_once(open)?.1.split_once(close)?.0);
@@ -160,6 +193,11 @@ fn outside_tags(text: &str) -> Vec<&str> {
             continue;
         }
         let Some(tag) = known_tag(&text[at..]).filter(|tag| !unclosed.contains(tag)) else { continue };
+        // Hosts put their elements on lines of their own. Inside a sentence, the person is quoting one.
+        let before = text[start..open].trim_end_matches([' ', '\t']);
+        if !(before.is_empty() || before.ends_with(['\n', '>']) || tag == "system-reminder") {
+            continue;
+        }
         let close = format!("</{tag}>");
         let Some(length) = text[at..].find(&close) else {
             unclosed.push(tag);

@@ -46,7 +46,7 @@ pub use digest::Digest;
 pub use edit::Edit;
 pub use error::Error;
 #[cfg(feature = "logs")]
-pub use logs::{Format, Log, Round};
+pub use logs::{Format, Log, Round, without_lone_surrogates};
 pub use message::{Binding, Message, Part, Role};
 pub use pairing::OpenCalls;
 pub use patch::Patch;

@@ -81,14 +81,37 @@ pub enum Part<'a> {
         media_type: Cow<'a, str>,
         /// Width and height, where they are known.
         pixels: Option<(u32, u32)>,
+        /// The pages of a document; 1 where they are not known.
+        pages: u32,
     },
-    /// Provider data that is never edited or measured as text.
+    /// A call that the host does not answer, its result, or both: the provider ran it, or another tool did.
+    #[non_exhaustive]
+    Hosted {
+        /// The provider's name for the block.
+        kind: Cow<'a, str>,
+        /// What ties a result to its call.
+        id: Cow<'a, str>,
+        /// The tool's name; empty in a result that stands apart from its call.
+        name: Cow<'a, str>,
+        /// The arguments.
+        arguments: Cow<'a, str>,
+        /// What is readable of the result; `None` in a call that stands apart from its result.
+        output: Option<Cow<'a, str>>,
+        /// Whether the call failed.
+        is_error: bool,
+    },
+    /// Provider data that is never edited.
     #[non_exhaustive]
     Opaque {
         /// The provider's name for it.
         kind: Cow<'a, str>,
+        /// What the model can read of it.
+        text: Cow<'a, str>,
     },
 }
+
+/// The kind of a call that another tool made. The model never saw it.
+const NESTED_CALL: &str = "nested_call";
 
 impl<'a> Part<'a> {
     /// Plain text.
@@ -117,12 +140,40 @@ impl<'a> Part<'a> {
 
     /// An image or other media, with its width and height where they are known.
     pub fn media(media_type: impl Into<Cow<'a, str>>, pixels: Option<(u32, u32)>) -> Self {
-        Self::Media { media_type: media_type.into(), pixels }
+        Self::Media { media_type: media_type.into(), pixels, pages: 1 }
     }
 
     /// Provider data that must stay as it is.
     pub fn opaque(kind: impl Into<Cow<'a, str>>) -> Self {
-        Self::Opaque { kind: kind.into() }
+        Self::readable(kind, "")
+    }
+
+    /// Provider data that must stay as it is, and whose `text` is measured, summarised and searched.
+    pub fn readable(kind: impl Into<Cow<'a, str>>, text: impl Into<Cow<'a, str>>) -> Self {
+        Self::Opaque { kind: kind.into(), text: text.into() }
+    }
+
+    /// A call that a tool made by itself, to follow that tool's result. It takes no room in the request.
+    pub fn nested_call(
+        name: impl Into<Cow<'a, str>>,
+        arguments: impl Into<Cow<'a, str>>,
+        is_error: bool,
+    ) -> Self {
+        let (kind, id, output) = (NESTED_CALL.into(), "".into(), Some("".into()));
+        Self::Hosted { kind, id, name: name.into(), arguments: arguments.into(), output, is_error }
+    }
+
+    /// The texts that the model reads in this part.
+    pub fn read_texts(&self) -> [&str; 2] {
+        match self {
+            Self::Text { text } | Self::Reasoning { text, .. } => [text, ""],
+            Self::ToolResult { text, .. } | Self::Opaque { text, .. } => [text, ""],
+            Self::ToolCall { name, arguments, .. } => [name, arguments],
+            Self::Hosted { kind, arguments, output, .. } if kind != NESTED_CALL => {
+                [arguments, output.as_deref().unwrap_or_default()]
+            }
+            Self::Hosted { .. } | Self::Media { .. } => ["", ""],
+        }
     }
 }
 
@@ -133,15 +184,26 @@ pub struct Message<'a> {
     pub(crate) parts: Vec<Part<'a>>,
     pub(crate) usage: Option<Usage>,
     pub(crate) model: Option<Cow<'a, str>>,
+    pub(crate) speaker: Option<Cow<'a, str>>,
     pub(crate) aborted: bool,
     pub(crate) pinned: bool,
+    pub(crate) standing: bool,
 }
 
 impl<'a> Message<'a> {
     /// A message of these parts. Edits name a part by its position here.
     pub fn new(role: Role, parts: impl IntoIterator<Item = Part<'a>>) -> Self {
         let parts = parts.into_iter().collect();
-        Self { role, parts, usage: None, model: None, aborted: false, pinned: false }
+        Self {
+            role,
+            parts,
+            usage: None,
+            model: None,
+            speaker: None,
+            aborted: false,
+            pinned: false,
+            standing: false,
+        }
     }
 
     /// A message of one text part.
@@ -159,6 +221,12 @@ impl<'a> Message<'a> {
     #[must_use]
     pub fn with_model(self, model: impl Into<Cow<'a, str>>) -> Self {
         Self { model: Some(model.into()), ..self }
+    }
+
+    /// Names the person who wrote this message, where several take part.
+    #[must_use]
+    pub fn with_speaker(self, name: impl Into<Cow<'a, str>>) -> Self {
+        Self { speaker: Some(name.into()), ..self }
     }
 
     /// Marks a reply that was cancelled or failed before its end.
@@ -191,6 +259,17 @@ impl<'a> Message<'a> {
     /// The model that wrote this reply.
     pub fn model(&self) -> Option<&str> {
         self.model.as_deref()
+    }
+
+    /// The person who wrote this message, where the host names them.
+    pub fn speaker(&self) -> Option<&str> {
+        self.speaker.as_deref()
+    }
+
+    /// Whether the message configures the request, as added tools do, or is an encrypted summary. A compaction
+    /// leaves it standing, just after the checkpoint.
+    pub fn is_standing(&self) -> bool {
+        self.standing
     }
 
     /// Whether the reply was cancelled or failed before its end.

@@ -1,4 +1,4 @@
-//! A view that borrows nothing, for work that outlives the host's borrow.
+//! Copies of messages that own their text, or that borrow it from another copy.
 
 use std::borrow::Cow;
 
@@ -7,46 +7,43 @@ use crate::{Message, Part, View};
 impl View<'_> {
     /// A copy that owns its text, for another thread. It forgets the history that it was projected from.
     #[must_use]
-    pub fn into_owned(self) -> View<'static> {
+    pub fn to_owned_view(&self) -> View<'static> {
+        let own = |text: &str| Cow::Owned(text.to_owned());
+        let copy = |messages: &[Message<'_>]| messages.iter().map(|message| message.copied(own)).collect();
         View {
-            messages: self.messages.into_iter().map(message).collect(),
-            system: own(self.system),
-            tools: own(self.tools),
-            model: self.model.map(own),
+            messages: copy(&self.messages),
+            earlier: copy(&self.earlier),
+            system: own(&self.system),
+            tools: own(&self.tools),
+            model: self.model().map(own),
             max_output_tokens: self.max_output_tokens,
-            numbers: Vec::new(),
-            projection: None,
+            ..View::default()
         }
     }
 }
 
-fn message(message: Message<'_>) -> Message<'static> {
-    let Message { role, parts, usage, model, aborted, pinned } = message;
-    Message {
-        parts: parts.into_iter().map(part).collect(),
-        model: model.map(own),
-        role,
-        usage,
-        aborted,
-        pinned,
+impl Message<'_> {
+    pub(crate) fn copied<'s, 't>(&'s self, copy: impl Fn(&'s str) -> Cow<'t, str> + Copy) -> Message<'t> {
+        let parts = self.parts.iter().map(|part| match part {
+            Part::Text { text } => Part::text(copy(text)),
+            Part::Reasoning { text, binding } => Part::reasoning(copy(text), *binding),
+            Part::ToolCall { id, name, arguments } => Part::tool_call(copy(id), copy(name), copy(arguments)),
+            Part::ToolResult { id, text, is_error } => Part::tool_result(copy(id), copy(text), *is_error),
+            Part::Media { media_type, pixels, pages } => {
+                Part::Media { media_type: copy(media_type), pixels: *pixels, pages: *pages }
+            }
+            Part::Hosted { kind, id, name, arguments, output, is_error } => Part::Hosted {
+                kind: copy(kind),
+                id: copy(id),
+                name: copy(name),
+                arguments: copy(arguments),
+                output: output.as_deref().map(copy),
+                is_error: *is_error,
+            },
+            Part::Opaque { kind, text } => Part::readable(copy(kind), copy(text)),
+        });
+        let Self { role, usage, aborted, pinned, standing, .. } = *self;
+        let (model, speaker) = (self.model().map(copy), self.speaker().map(copy));
+        Message { parts: parts.collect(), role, usage, model, speaker, aborted, pinned, standing }
     }
-}
-
-fn part(part: Part<'_>) -> Part<'static> {
-    match part {
-        Part::Text { text } => Part::Text { text: own(text) },
-        Part::Reasoning { text, binding } => Part::Reasoning { text: own(text), binding },
-        Part::ToolCall { id, name, arguments } => {
-            Part::ToolCall { id: own(id), name: own(name), arguments: own(arguments) }
-        }
-        Part::ToolResult { id, text, is_error } => {
-            Part::ToolResult { id: own(id), text: own(text), is_error }
-        }
-        Part::Media { media_type, pixels } => Part::Media { media_type: own(media_type), pixels },
-        Part::Opaque { kind } => Part::Opaque { kind: own(kind) },
-    }
-}
-
-fn own(text: Cow<'_, str>) -> Cow<'static, str> {
-    text.into_owned().into()
 }

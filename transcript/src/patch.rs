@@ -7,7 +7,7 @@ use crate::digest::Digest;
 use crate::{Binding, Edit, Error, Message, Part, Role, View};
 
 /// Stands between an inserted user message and a user message of the host's, for providers that need alternation.
-const ACKNOWLEDGEMENT: &str = "Understood.";
+pub(crate) const ACKNOWLEDGEMENT: &str = "Understood.";
 /// Stands in for a message that has lost all its parts.
 const EMPTIED: &str = "[Content removed to save space.]";
 
@@ -42,6 +42,8 @@ pub(crate) type PartChanges = BTreeMap<usize, Option<String>>;
 pub(crate) struct Plan {
     pub(crate) removed: Range<usize>,
     pub(crate) inserted: Vec<(Role, String)>,
+    /// The standing messages among the removed, which follow the first inserted one.
+    pub(crate) spared: Vec<usize>,
     pub(crate) changes: BTreeMap<usize, PartChanges>,
 }
 
@@ -60,7 +62,12 @@ impl Patch {
         changes: Vec<Edit>,
     ) -> Self {
         let end = removed.end.min(view.messages.len());
-        let mut plan = Plan { removed: removed.start.min(end)..end, inserted, changes: BTreeMap::new() };
+        let mut plan = Plan {
+            removed: removed.start.min(end)..end,
+            inserted,
+            spared: Vec::new(),
+            changes: BTreeMap::new(),
+        };
         for edit in changes {
             let (message, part, text) = match edit {
                 Edit::SetText { message, part, text } => (message, part, Some(text)),
@@ -153,6 +160,7 @@ impl Patch {
         let changes = changes.filter(|change| change.fits(messages));
         Ok(Plan {
             removed: self.removed.clone(),
+            spared: self.removed.clone().filter(|&index| messages[index].standing).collect(),
             inserted: self.inserted_before(next.map(Message::role)),
             changes: changes.map(|change| (change.message, change.parts.iter().cloned().collect())).collect(),
         })
@@ -199,6 +207,11 @@ impl Plan {
         !self.removed.is_empty() || !self.inserted.is_empty()
     }
 
+    /// The index, after the edits, of the first message that followed the removed ones.
+    pub(crate) fn seam(&self) -> usize {
+        self.removed.start + self.inserted.len() + self.spared.len()
+    }
+
     /// The index from which the history differs; `usize::MAX` for a plan that does nothing.
     pub(crate) fn first_edited(&self) -> usize {
         let first_change = self.changes.keys().next().copied().unwrap_or(usize::MAX);
@@ -221,10 +234,13 @@ impl Plan {
             }));
         }
         let start = self.removed.start;
-        if !self.removed.is_empty() {
-            edits.push(Edit::Remove { range: self.removed });
+        let mut end = self.removed.end;
+        for first in self.spared.iter().rev().map(|spared| spared + 1).chain([start]) {
+            edits.extend((first < end).then_some(Edit::Remove { range: first..end }));
+            end = first.saturating_sub(1);
         }
-        edits.extend((start..).zip(self.inserted).map(|(at, (role, text))| Edit::Insert { at, role, text }));
+        let places = std::iter::once(start).chain(start + 1 + self.spared.len()..);
+        edits.extend(places.zip(self.inserted).map(|(at, (role, text))| Edit::Insert { at, role, text }));
         edits
     }
 }
@@ -243,7 +259,9 @@ fn can_change(message: &Message<'_>, part: usize, text: Option<&str>) -> bool {
     match message.parts.get(part) {
         Some(Part::Text { .. }) => true,
         Some(Part::ToolCall { .. } | Part::ToolResult { .. }) => text.is_some(),
-        Some(Part::Reasoning { .. } | Part::Media { .. } | Part::Opaque { .. }) => text.is_none(),
+        Some(Part::Reasoning { .. } | Part::Media { .. } | Part::Opaque { .. } | Part::Hosted { .. }) => {
+            text.is_none()
+        }
         None => false,
     }
 }

@@ -33,9 +33,10 @@ impl View<'_> {
             message
         };
         let before = full.iter().enumerate().take(plan.removed.start).map(kept);
-        let inserted = plan.inserted.iter().map(|(role, text)| Message::text(*role, text.clone()));
+        let mut inserted = plan.inserted.iter().map(|(role, text)| Message::text(*role, text.clone()));
+        let spared = plan.spared.iter().map(|&index| full[index].clone());
         let after = full.iter().enumerate().skip(plan.removed.end).map(kept);
-        let messages = before.chain(inserted).chain(after).collect();
+        let messages = before.chain(inserted.next()).chain(spared).chain(inserted).chain(after).collect();
         Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan })), ..self })
     }
 
@@ -57,14 +58,18 @@ impl<'a> Projection<'a> {
     }
 
     fn kept_index(&self, position: usize) -> usize {
-        self.plan.removed.end + position.saturating_sub(self.plan.removed.start + self.plan.inserted.len())
+        self.plan.removed.end + position.saturating_sub(self.plan.seam())
     }
 
     /// Joins a plan for the projected view to the one in force. `None` if they splice in two separate places.
     pub(crate) fn rebase(&self, next: &Plan, len: usize) -> Option<(&[Message<'a>], Plan)> {
         let mut plan = self.plan.clone();
         let start = plan.removed.start;
-        let end = start + plan.inserted.len();
+        let end = plan.seam();
+        let spared = plan.spared.len();
+        let inserted_before = |position: usize| {
+            (position.clamp(start, end) - start).saturating_sub(spared).max(usize::from(position > start))
+        };
         if len < end
             || (plan.splices() && next.splices() && (next.removed.start > end || next.removed.end < start))
         {
@@ -73,7 +78,7 @@ impl<'a> Projection<'a> {
         for (&position, changes) in &next.changes {
             if (start..end).contains(&position) {
                 if let (Some((_, text)), Some(Some(new))) =
-                    (plan.inserted.get_mut(position - start), changes.get(&0))
+                    (plan.inserted.get_mut(inserted_before(position)), changes.get(&0))
                 {
                     text.clone_from(new);
                 }
@@ -83,7 +88,9 @@ impl<'a> Projection<'a> {
             }
         }
         if next.splices() && plan.splices() {
-            let replaced = next.removed.start.saturating_sub(start)..next.removed.end.min(end) - start;
+            let most = plan.inserted.len();
+            let replaced =
+                inserted_before(next.removed.start).min(most)..inserted_before(next.removed.end).min(most);
             plan.inserted.splice(replaced, next.inserted.iter().cloned());
             plan.removed = next.removed.start.min(start)..self.kept_index(next.removed.end);
         } else if next.splices() {

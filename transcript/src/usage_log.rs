@@ -176,11 +176,7 @@ fn preamble_tokens(view: &View<'_>) -> u64 {
 }
 
 fn tokens(view: &View<'_>, messages: &[Message<'_>]) -> u64 {
-    let texts = messages.iter().flat_map(Message::parts).filter_map(|part| match part {
-        Part::Text { text } | Part::ToolResult { text, .. } => Some(text.as_ref()),
-        _ => None,
-    });
-    estimate(view, texts)
+    estimate(view, messages.iter().flat_map(Message::parts).flat_map(Part::read_texts))
 }
 
 fn estimate<'t>(view: &View<'_>, texts: impl Iterator<Item = &'t str>) -> u64 {

@@ -8,6 +8,8 @@ use crate::{Message, Role};
 #[derive(Clone, Debug, Default)]
 pub struct View<'a> {
     pub(crate) messages: Vec<Message<'a>>,
+    pub(crate) earlier: Vec<Message<'a>>,
+    pub(crate) warnings: Vec<String>,
     pub(crate) system: Cow<'a, str>,
     pub(crate) tools: Cow<'a, str>,
     pub(crate) model: Option<Cow<'a, str>>,
@@ -54,6 +56,12 @@ impl<'a> View<'a> {
         Self { numbers: numbers.into_iter().take(self.messages.len()).collect(), ..self }
     }
 
+    /// Adds the messages that another product's summary has replaced, for the user's words and the facts in them.
+    #[must_use]
+    pub fn with_earlier(self, messages: impl IntoIterator<Item = Message<'a>>) -> Self {
+        Self { earlier: messages.into_iter().collect(), ..self }
+    }
+
     /// Carries the text of the message at `index` whole through every checkpoint.
     pub fn pin(&mut self, index: usize) {
         if let Some(message) = self.messages.get_mut(index) {
@@ -76,6 +84,16 @@ impl<'a> View<'a> {
     /// The messages, oldest first.
     pub fn messages(&self) -> &[Message<'a>] {
         &self.messages
+    }
+
+    /// The messages that another product's summary has replaced. They are not part of the request.
+    pub fn earlier(&self) -> &[Message<'a>] {
+        &self.earlier
+    }
+
+    /// What the reader of a provider's format could not see or did not know. A compaction's report repeats it.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
     }
 
     /// The place in the whole conversation of the message at `index`, if the view is projected or

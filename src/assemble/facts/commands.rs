@@ -6,7 +6,7 @@ use super::listing::{Listing, one_line};
 use super::running::is_launch;
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::render::redactor::Redactor;
-use crate::tools::{Action, Step, Tools, exit_code, readable};
+use crate::tools::{Action, Step, Tools, exit_code, is_script, readable};
 
 const MAX_ENTRIES: usize = 20;
 /// The newest commands whose last run failed outlast later successes: a list of those alone would mislead.
@@ -76,6 +76,8 @@ fn entry(step: &Step, command: &str, tools: &Tools, redactor: &Redactor) -> Entr
     let outcome = match exit_code(result) {
         Some(code) if code != 0 => format!("failed, exit {code}"),
         _ if step.failed => "failed".to_owned(),
+        // A script need not print how its commands ended.
+        None if is_script(step.name, &step.parsed()) => "ran".to_owned(),
         _ if verdict.is_some() => "exit 0".to_owned(),
         _ => "ok".to_owned(),
     };

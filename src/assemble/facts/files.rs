@@ -29,16 +29,19 @@ pub(super) fn gather(
     previous: Option<&Checkpoint>,
     redactor: &Redactor,
 ) -> (Files, Files) {
-    let history = |block, of: fn(&Action) -> &Vec<String>| {
-        // A call without a result was interrupted, and most likely never ran.
-        let done = calls.iter().rev().filter(|(step, _)| step.result.is_some() && !step.failed);
+    let history = |block, of: for<'a> fn(&Step, &'a Action) -> &'a [String]| {
         let carried = previous.map(|previous| carried(previous, block)).unwrap_or_default();
         let mut seen = HashSet::new();
-        let paths = done.flat_map(|(_, action)| of(action).iter().rev()).chain(&carried);
+        let paths =
+            calls.iter().rev().flat_map(|(step, action)| of(step, action).iter().rev()).chain(&carried);
         paths.filter(|path| seen.insert(*path)).filter_map(|path| paths::normalise(path)).collect::<Vec<_>>()
     };
-    let changed = history(Block::ChangedFiles, |action| &action.changes);
-    let read = history(Block::ReadFiles, |action| &action.reads);
+    let changed = history(Block::ChangedFiles, |step, action| action.changed_by(step));
+    let read =
+        history(
+            Block::ReadFiles,
+            |step, action| if step.result.is_some() && !step.failed { &action.reads } else { &[] },
+        );
 
     let root = paths::working_folder(changed.iter().chain(&read).map(String::as_str));
     let mut seen = HashSet::new();

@@ -13,6 +13,7 @@ const MAX_ID_BYTES: usize = 200;
 const MAX_DESCRIPTION_BYTES: usize = 240;
 /// Hosts announce a launch or a status at the start of a result. Further in, it is the program's own output.
 const HEADER_BYTES: usize = 400;
+const WITHOUT_ID: &str = "without id";
 const UNVERIFIED: &str = " (unverified)";
 
 /// A background shell or a subagent that the host knows to be running.
@@ -58,7 +59,7 @@ impl RunningWork {
             _ if text.starts_with("ses_") => {
                 Self::subagent(word(text), text[word(text).len()..].trim_start_matches([':', ' ']))
             }
-            _ => Self::shell(word_after(text, "(shell ").unwrap_or("without id"), text),
+            _ => Self::shell(word_after(text, "(shell ").unwrap_or(WITHOUT_ID), text),
         }
     }
 }
@@ -157,6 +158,9 @@ impl Tracker {
         if let Some(operands) = command.strip_prefix("kill ").filter(|operands| !operands.starts_with("-0")) {
             operands.split(' ').for_each(|pid| self.end(word(pid)));
         }
+        if command.contains("kill") && !command.contains("kill -0") {
+            self.end(WITHOUT_ID);
+        }
     }
 }
 
@@ -186,8 +190,21 @@ fn launched(step: &Step, tools: &Tools) -> Option<RunningWork> {
         header.lines().take(3).find_map(|line| LEADS.iter().find_map(|lead| line.strip_prefix(lead)));
     let id = announced
         .or_else(|| result.lines().rev().take(2).find_map(|line| line.strip_prefix("Background PIDs:")));
-    let id = id.map(word).filter(|id| !id.is_empty())?;
-    Some(RunningWork::shell(id, tools.action(step.name, &step.parsed()).command?))
+    let id = id.map(word).filter(|id| !id.is_empty());
+    if id.is_none() && !step.arguments.contains('&') {
+        return None;
+    }
+    let action = tools.action(step.name, &step.parsed());
+    // A shell prints `[1] 4242` for a job, and a script often prints `$!`.
+    let pid = || {
+        result
+            .lines()
+            .take(3)
+            .filter_map(|line| line.rsplit(' ').next())
+            .find(|pid| pid.len() > 2 && pid.parse::<u32>().is_ok())
+    };
+    let id = id.or_else(|| action.stays_running.then(|| pid().unwrap_or(WITHOUT_ID)))?;
+    Some(RunningWork::shell(id, action.command?))
 }
 
 /// Whether this call left its command running.

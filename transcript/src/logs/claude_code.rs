@@ -1,6 +1,7 @@
 //! Claude Code's session files.
 
-use std::collections::{HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::ops::Range;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -9,7 +10,7 @@ use smart_compaction_overflow::Usage;
 use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, reply};
-use crate::providers::media;
+use crate::providers::{hosted, media};
 use crate::{Binding, Part, Role};
 
 #[derive(Default, Deserialize)]
@@ -73,6 +74,11 @@ struct Tokens {
     cache_creation_input_tokens: Count,
     cache_read_input_tokens: Count,
     output_tokens: Count,
+    /// The counts above are the sum of these passes.
+    iterations: Option<Vec<Tokens>>,
+    #[serde(rename = "type")]
+    kind: Option<String>,
+    server_tool_use: Option<HashMap<String, Count>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -90,6 +96,7 @@ struct Attachment<'a> {
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Boundary<'a> {
     preserved_segment: Option<Segment<'a>>,
+    preserved_messages: Option<Segment<'a>>,
     compacted_tool_ids: Vec<Text<'a>>,
 }
 
@@ -97,6 +104,7 @@ struct Boundary<'a> {
 #[serde(default, rename_all = "camelCase", bound(deserialize = "'de: 'a"))]
 struct Segment<'a> {
     head_uuid: Text<'a>,
+    uuids: Vec<Text<'a>>,
 }
 
 /// What comes before the person's words in the result of a call that they refused.
@@ -112,7 +120,9 @@ struct Reader<'a> {
     /// The reply that later records with the same id add to.
     open_reply: Option<(Text<'a>, usize)>,
     last_prompt: Option<usize>,
-    kept_from: Option<usize>,
+    kept: Option<Kept>,
+    /// The messages that each record made or added to.
+    made: HashMap<Text<'a>, Range<usize>>,
     queue: VecDeque<Vec<Part<'a>>>,
     /// What goes in before the next reply, so that it does not part a call from its result.
     waiting: Vec<(Role, Vec<Part<'a>>)>,
@@ -146,6 +156,7 @@ impl<'a> Reader<'a> {
         {
             return;
         }
+        let (before, is_reply) = (self.tree.len(), &*record.kind == "assistant");
         match &*record.kind {
             "user" => self.user(record),
             "assistant" if record.is_api_error_message == Some(true) => {}
@@ -156,6 +167,8 @@ impl<'a> Reader<'a> {
             _ => {}
         }
         if !uuid.is_empty() {
+            let reply = self.open_reply.as_ref().filter(|_| is_reply).map(|&(_, index)| index..index + 1);
+            self.made.insert(uuid.clone(), reply.unwrap_or(before..self.tree.len()));
             self.heads.insert(uuid, self.tree.head());
         }
     }
@@ -164,10 +177,7 @@ impl<'a> Reader<'a> {
         let content = record.message.unwrap_or_default().content;
         if record.is_compact_summary == Some(true) {
             self.deliver();
-            self.tree.push_summary(
-                content.into_parts(part),
-                self.kept_from.take().map_or(Kept::Nothing, Kept::From),
-            );
+            self.tree.push_summary(content.into_parts(part), self.kept.take().unwrap_or(Kept::Nothing));
             (self.heads, self.seen) = Default::default();
             (self.open_reply, self.last_prompt) = (None, None);
             return;
@@ -203,6 +213,7 @@ impl<'a> Reader<'a> {
         };
         let mut words = None;
         if let [Part::Text { text }] = &mut content[..]
+            && block.is_error == Some(true)
             && text.starts_with(REFUSAL.0)
             && let Some(at) = text.find(REFUSAL.1)
         {
@@ -265,7 +276,12 @@ impl<'a> Reader<'a> {
 
     fn boundary(&mut self, record: Record<'a>) {
         if let Some(boundary) = record.compact_metadata {
-            self.kept_from = boundary.preserved_segment.and_then(|kept| *self.heads.get(&kept.head_uuid)?);
+            let listed = boundary.preserved_messages.map(|kept| {
+                let messages = kept.uuids.iter().filter_map(|uuid| self.made.get(uuid).cloned()).flatten();
+                Kept::Listed(Vec::from_iter(messages.collect::<BTreeSet<_>>()))
+            });
+            let segment = boundary.preserved_segment.and_then(|kept| *self.heads.get(&kept.head_uuid)?);
+            self.kept = listed.or(segment.map(Kept::From));
         }
         if let Some(boundary) = record.microcompact_metadata {
             self.tree
@@ -290,6 +306,14 @@ impl<'a> Reader<'a> {
 
 impl Tokens {
     fn usage(&self) -> Usage {
+        if let Some(last) =
+            self.iterations.iter().flatten().rfind(|pass| pass.kind.as_deref() == Some("message"))
+        {
+            return last.usage();
+        }
+        if self.server_tool_use.iter().flatten().any(|(_, requests)| requests.0 > 0) {
+            return Usage::default();
+        }
         let inputs = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
         Usage::new(Count::sum(inputs), self.output_tokens.0).with_cached(self.cache_read_input_tokens.0)
     }
@@ -309,6 +333,16 @@ fn part(block: Block<'_>) -> Option<Part<'_>> {
             let source: Source<'_> = shaped(block.source).unwrap_or_default();
             media::inline(source.media_type.0, &source.data)
         }
-        _ => Part::opaque(block.kind.0),
+        kind if kind.ends_with("_tool_use") => {
+            hosted::call(block.kind.0, block.id.0, block.name.0, text_or_json(block.input))
+        }
+        kind if kind.ends_with("_tool_result") => {
+            let output = shaped(block.content).unwrap_or_default();
+            hosted::result(block.kind.0, block.tool_use_id.0, &output, block.is_error == Some(true))
+        }
+        _ => Part::readable(
+            block.kind.0,
+            hosted::text(&shaped(block.content).unwrap_or_default()) + &block.text,
+        ),
     })
 }

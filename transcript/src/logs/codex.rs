@@ -9,7 +9,7 @@ use smart_compaction_overflow::Usage;
 use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
 use super::lines::Lines;
 use super::tree::{Kept, Tree};
-use crate::providers::media;
+use crate::providers::{hosted, media};
 use crate::{Binding, Message, Part, Role};
 
 /// The oldest minor version known to write a reply's token count after the reply.
@@ -41,6 +41,7 @@ struct Payload<'a> {
     output: Option<&'a RawValue>,
     tools: Option<&'a RawValue>,
     info: Option<Counts>,
+    model_context_window: Count,
     num_turns: Option<usize>,
     model: Text<'a>,
     cli_version: Text<'a>,
@@ -63,6 +64,7 @@ struct Block<'a> {
 struct Counts {
     total_token_usage: Option<Tokens>,
     last_token_usage: Option<Tokens>,
+    model_context_window: Count,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Deserialize)]
@@ -106,6 +108,7 @@ impl<'a> Reader<'a> {
             ("response_item", _) => self.item(payload),
             ("compacted", _) => self.compacted(payload),
             ("event_msg", "token_count") => self.count(&payload.info.unwrap_or_default()),
+            ("event_msg", "task_started") => self.window(payload.model_context_window),
             ("event_msg", "turn_aborted") => {
                 if let Some(reply) = self.open_reply.and_then(|index| self.tree.get_mut(index)) {
                     reply.aborted = true;
@@ -127,6 +130,10 @@ impl<'a> Reader<'a> {
         if let Some(instructions) = block.or_else(|| shaped(meta.base_instructions)) {
             self.tree.system = instructions.0;
         }
+    }
+
+    fn window(&mut self, tokens: Count) {
+        self.tree.window_tokens = Some(tokens.0).filter(|&tokens| tokens > 0).or(self.tree.window_tokens);
     }
 
     fn start_turn(&mut self) {
@@ -167,7 +174,11 @@ impl<'a> Reader<'a> {
                 self.tree.push_result(item.call_id.0, output(item.output, item.tools), false);
                 self.open_reply = None;
             }
-            (kind, _) if kind.ends_with("_call") => self.add_to_reply([Part::opaque(item.kind.0)]),
+            (kind, _) if kind.ends_with("_call") => {
+                let action: serde_json::Value = shaped(item.action).unwrap_or_default();
+                self.add_to_reply([hosted::item(kind, &serde_json::json!({"action": action}))]);
+            }
+            ("additional_tools", _) => self.tree.tools.push_str(&text_or_json(item.tools)),
             _ => {}
         }
     }
@@ -189,6 +200,7 @@ impl<'a> Reader<'a> {
     }
 
     fn count(&mut self, counts: &Counts) {
+        self.window(counts.model_context_window);
         let Some(last) = counts.last_token_usage.filter(|last| last.input_tokens.0 > 0) else { return };
         let sum = counts.total_token_usage.or(Some(last));
         if std::mem::replace(&mut self.running_sum, sum) == sum {
@@ -211,7 +223,7 @@ impl<'a> Reader<'a> {
         match payload.replacement_history {
             Some(items) => {
                 self.start_turn();
-                self.tree.branch(None);
+                self.tree.rebuild();
                 // A readable summary is also the last of the items. It moves to the front, where a checkpoint stands.
                 let is_summary = |item: &Payload<'_>| matches!(&item.content, Content::Blocks(blocks) if blocks.iter().any(|block| block.text.ends_with(&*summary)));
                 let repeat = items.iter().rposition(|item| !summary.is_empty() && is_summary(item));
@@ -246,6 +258,6 @@ fn part(block: Block<'_>) -> Option<Part<'_>> {
             })
         }
         kind if kind.ends_with("text") => text_part(block.text.0),
-        _ => Some(Part::opaque(block.kind.0)),
+        _ => Some(Part::readable(block.kind.0, block.text.0)),
     }
 }

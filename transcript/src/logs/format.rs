@@ -28,6 +28,10 @@ pub enum Format {
     OpenCode,
     /// A Gemini CLI chat.
     GeminiCli,
+    /// Bedrock Converse messages.
+    Bedrock,
+    /// The model messages of Vercel's AI SDK.
+    AiSdk,
 }
 
 impl Format {
@@ -53,6 +57,8 @@ impl Format {
             Self::OpenAiResponses => Provider::OpenAiResponses,
             Self::Anthropic => Provider::Anthropic,
             Self::Gemini => Provider::Gemini,
+            Self::Bedrock => Provider::Bedrock,
+            Self::AiSdk => Provider::AiSdk,
             _ => Provider::OpenAiChat,
         }
     }
@@ -73,6 +79,8 @@ impl fmt::Display for Format {
             Self::OpenAiResponses => "OpenAI Responses",
             Self::Anthropic => "Anthropic Messages",
             Self::Gemini => "Gemini contents",
+            Self::Bedrock => "Bedrock Converse",
+            Self::AiSdk => "AI SDK model messages",
             Self::Pi => "Pi",
             Self::ClaudeCode => "Claude Code",
             Self::Codex => "Codex",

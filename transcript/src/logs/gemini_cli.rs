@@ -1,6 +1,6 @@
 //! Gemini CLI's chats, as one document or as one record a line.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -8,7 +8,7 @@ use smart_compaction_overflow::Usage;
 
 use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
 use super::lines::Lines;
-use super::tree::{Tree, reply};
+use super::tree::{Kept, Tree, reply};
 use crate::providers::media;
 use crate::{Binding, Part, Role};
 
@@ -29,6 +29,9 @@ struct Record<'a> {
     set: Option<Box<Record<'a>>>,
     #[serde(rename = "$rewindTo")]
     rewind_to: Option<Text<'a>>,
+    #[serde(rename = "$patch")]
+    patch: Option<Box<Record<'a>>>,
+    remove_ids: Vec<Text<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -53,6 +56,7 @@ struct Call<'a> {
 struct Block<'a> {
     text: Text<'a>,
     inline_data: Option<Blob<'a>>,
+    function_call: Option<Call<'a>>,
     function_response: Option<Response<'a>>,
 }
 
@@ -66,6 +70,8 @@ struct Blob<'a> {
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Response<'a> {
+    id: Text<'a>,
+    name: Text<'a>,
     response: Option<&'a RawValue>,
 }
 
@@ -87,50 +93,90 @@ struct Tokens {
 
 pub(super) fn read_document(json: &str) -> serde_json::Result<Tree<'_>> {
     let chat: Record<'_> = serde_json::from_str(json)?;
-    Ok(build(chat.messages.unwrap_or_default()))
+    let mut tree = Tree::default();
+    build(&mut tree, chat.messages.unwrap_or_default());
+    Ok(tree)
 }
 
 pub(super) fn read_lines<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
     let mut records: Vec<Record<'a>> = Vec::new();
-    let mut positions = HashMap::new();
+    // The positions of the records still in the history, and how many records there were when one last left it.
+    let (mut live, mut stale_before) = (HashMap::<Text<'a>, usize>::new(), 0);
+    let mut removed = HashSet::new();
     lines.read(&["user", "gemini", ""], |record: Option<Record<'a>>| {
         let Some(mut record) = record else { return };
-        let listed = record.messages.take().or_else(|| record.set.take()?.messages);
-        for record in listed.unwrap_or_else(|| vec![record]) {
+        let replaced = record.set.take().and_then(|set| set.messages);
+        let mut gone = record.patch.take().map(|patch| patch.remove_ids).unwrap_or_default();
+        if let Some(replaced) = &replaced {
+            let staying: HashSet<_> = replaced.iter().map(|record| &record.id).collect();
+            gone.extend(live.keys().filter(|id| !staying.contains(id)).cloned());
+        }
+        let removed_before = removed.len();
+        removed.extend(gone.iter().filter_map(|id| live.remove(id)));
+        let has_removed = removed.len() > removed_before;
+        // A list that replaces the history also gives its order.
+        if has_removed && replaced.is_some() {
+            removed.extend(live.drain().map(|(_, position)| position));
+        }
+        for record in replaced.or(record.messages.take()).unwrap_or_else(|| vec![record]) {
             // A message is written again once it has calls.
-            match positions.get(&record.id).and_then(|&at: &usize| records.get_mut(at)) {
-                Some(earlier) if !record.id.is_empty() && earlier.kind == record.kind => *earlier = record,
+            match live.get(&record.id).and_then(|&at| records.get_mut(at)) {
+                Some(earlier) if earlier.kind == record.kind => *earlier = record,
                 _ => {
-                    positions.insert(record.id.clone(), records.len());
+                    live.extend((!record.id.is_empty()).then(|| (record.id.clone(), records.len())));
                     records.push(record);
                 }
             }
         }
+        stale_before = if has_removed { records.len() } else { stale_before };
     });
-    build(records)
+    let (mut tree, mut earlier, mut current) = (Tree::default(), Vec::new(), Vec::new());
+    for (position, mut record) in records.into_iter().enumerate() {
+        if removed.contains(&position) {
+            earlier.push(record);
+        } else {
+            record.tokens = record.tokens.filter(|_| position >= stale_before);
+            current.push(record);
+        }
+    }
+    build(&mut tree, earlier);
+    tree.rebuild();
+    build(&mut tree, current);
+    tree
 }
 
-fn build(records: Vec<Record<'_>>) -> Tree<'_> {
-    let mut tree = Tree::default();
-    let mut heads_before = HashMap::new();
+fn build<'a>(tree: &mut Tree<'a>, records: Vec<Record<'a>>) {
+    let (mut heads_before, mut awaits_results) = (HashMap::new(), false);
     for record in records {
         if let Some(&head) = record.rewind_to.as_ref().and_then(|id| heads_before.get(id)) {
             tree.branch(head);
         }
         heads_before.insert(record.id.clone(), tree.head());
         match &*record.kind {
-            "user" => user(&mut tree, record.content),
-            "gemini" => model(&mut tree, record),
+            "user" => user(tree, record.content, awaits_results),
+            "gemini" => {
+                awaits_results = record.tool_calls.iter().flatten().all(|call| call.result.is_none());
+                model(tree, record);
+            }
             _ => {}
         }
     }
-    tree
 }
 
-fn user<'a>(tree: &mut Tree<'a>, content: Option<&'a RawValue>) {
-    // Results are read from the calls, which hold them too.
-    let mut parts = blocks(content)
-        .into_parts(|block| if block.function_response.is_some() { None } else { part(block) });
+/// Results are read from the calls, where those hold them too.
+fn user<'a>(tree: &mut Tree<'a>, content: Option<&'a RawValue>, awaits_results: bool) {
+    let mut parts = blocks(content).into_parts(|block| {
+        let Some(response) = &block.function_response else { return part(block) };
+        let id = if response.id.is_empty() { &response.name } else { &response.id }.0.clone();
+        let is_error = shaped(response.response).is_some_and(|outcome: Outcome<'_>| outcome.error.is_some());
+        if awaits_results {
+            tree.push_result(id, Vec::from_iter(part(block)), is_error);
+        }
+        None
+    });
+    if parts.first().is_some_and(|first| first.read_texts()[0].trim_start().starts_with("<state_snapshot>")) {
+        return tree.push_summary(parts, Kept::Nothing);
+    }
     let starts_files = |part: &Part<'_>| matches!(part, Part::Text { text } if text.trim_start().starts_with("--- Content from referenced files ---"));
     let files = parts.split_off(parts.iter().position(starts_files).unwrap_or(parts.len()));
     tree.push_user(parts);
@@ -142,7 +188,13 @@ fn model<'a>(tree: &mut Tree<'a>, record: Record<'a>) {
     let thought = |thought: Thought<'_>| format!("{}\n{}", &*thought.subject, &*thought.description);
     let parts: Vec<_> = (record.thoughts.into_iter().flatten())
         .map(|each| Part::reasoning(thought(each), Binding::Free))
-        .chain(blocks(record.content).into_parts(part))
+        .chain(blocks(record.content).into_parts(|block| match block.function_call {
+            Some(call) if calls.is_empty() => {
+                let id = if call.id.is_empty() { call.name.clone() } else { call.id };
+                Some(Part::tool_call(id.0, call.name.0, text_or_json(call.args)))
+            }
+            _ => part(block),
+        }))
         .chain(
             calls
                 .iter()
@@ -172,7 +224,7 @@ fn blocks(raw: Option<&RawValue>) -> Content<'_, Block<'_>> {
 }
 
 fn part(block: Block<'_>) -> Option<Part<'_>> {
-    if let Some(Response { response }) = block.function_response {
+    if let Some(Response { response, .. }) = block.function_response {
         let outcome: Outcome<'_> = shaped(response).unwrap_or_default();
         return text_part(text_or_json(outcome.error.or(outcome.output).or(response)));
     }

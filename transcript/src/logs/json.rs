@@ -145,3 +145,19 @@ pub(super) fn text_or_json(raw: Option<&RawValue>) -> Cow<'_, str> {
     }
     json.into()
 }
+
+/// JSON text in which each half of a surrogate pair that stands alone is replaced. JavaScript writes those where it
+/// has cut a text, and serde_json refuses them.
+pub fn without_lone_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| u16::from_str_radix(json.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut mended, mut pair_end) = (Cow::Borrowed(json), 0);
+    for at in memchr::memmem::find_iter(json.as_bytes(), "\\u") {
+        let is_escape = || json[..at].bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 0;
+        match unit(at).filter(|unit| at >= pair_end && (0xD800..0xE000).contains(unit) && is_escape()) {
+            Some(..0xDC00) if matches!(unit(at + 6), Some(0xDC00..0xE000)) => pair_end = at + 12,
+            Some(_) => mended.to_mut().replace_range(at + 2..at + 6, "fffd"),
+            None => {}
+        }
+    }
+    mended
+}

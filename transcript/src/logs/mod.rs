@@ -7,6 +7,7 @@ mod gemini_cli;
 mod json;
 mod lines;
 mod opencode;
+mod opencode2;
 mod pi;
 mod recognise;
 mod source;
@@ -15,8 +16,10 @@ mod tree;
 use serde_json::Value;
 
 pub use self::format::Format;
+pub use self::json::without_lone_surrogates;
 use self::source::Source;
-use crate::{Error, Patch, View, openai_chat};
+use crate::providers::hosted;
+use crate::{Error, Message, Patch, View, openai_chat};
 
 /// A file that holds a conversation: a provider's message list, bare or in a request body, or an agent's log.
 ///
@@ -60,13 +63,24 @@ impl<'a> Log<'a> {
         if text.len() > Self::MAX_BYTES {
             return Err(Error::TooLarge { max_bytes: Self::MAX_BYTES });
         }
-        let (format, source, warnings) = source::read(text)?;
-        let is_empty = match &source {
-            Source::Body(body) => format.view(body)?.messages().is_empty(),
-            Source::Tree(tree) => tree.len() == 0,
+        let (format, source, mut warnings) = source::read(text)?;
+        let mut check = |messages: &[Message<'_>], more: Vec<String>| {
+            if messages.is_empty() {
+                return Err(Error::Empty { warning: warnings.first().cloned() });
+            }
+            warnings.extend(more);
+            // Another product's records have some of the keys, and their text under others.
+            if messages.iter().all(|message| message.parts.is_empty()) {
+                Err(Error::UnknownFormat)
+            } else {
+                Ok(())
+            }
         };
-        if is_empty {
-            return Err(Error::Empty { warning: warnings.into_iter().next() });
+        match &source {
+            Source::Body(body) => {
+                format.view(body).and_then(|view| check(&view.messages, view.warnings.clone()))?
+            }
+            Source::Tree(tree) => check(tree.messages(), Vec::from_iter(hosted::warning(tree.messages())))?,
         }
         Ok(Self { format, source, warnings })
     }
@@ -76,16 +90,21 @@ impl<'a> Log<'a> {
         self.format
     }
 
-    /// The lines that were left out, each with its number and the cause.
+    /// The lines that were left out, each with its number and the cause, and what could not be seen or is not known.
     pub fn warnings(&self) -> &[String] {
         &self.warnings
+    }
+
+    /// The context window that the log states for its model.
+    pub fn window_tokens(&self) -> Option<u64> {
+        if let Source::Tree(tree) = &self.source { tree.window_tokens } else { None }
     }
 
     /// The request as the agent would send it next: its last summary, if any, and what follows.
     pub fn view(&self) -> View<'_> {
         let Source::Tree(tree) = &self.source else { return self.whole() };
         let (view, indices) = tree.current().map(|end| tree.context(end)).unwrap_or_default();
-        let mut view = view.with_numbers(indices);
+        let mut view = view.with_earlier(tree.earlier(&indices)).with_numbers(indices);
         view.model = tree.next_model.as_deref().map(Into::into);
         view
     }

@@ -1,4 +1,4 @@
-//! OpenCode's session exports.
+//! The session exports of OpenCode 1 and Kilo.
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
@@ -98,7 +98,7 @@ struct Times {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Tokens {
+pub(super) struct Tokens {
     total: Count,
     input: Count,
     output: Count,
@@ -125,6 +125,13 @@ struct Reader<'a> {
 
 /// Reads an export, or the bare list of its messages.
 pub(super) fn read(json: &str) -> serde_json::Result<Tree<'_>> {
+    match read_first_version(json) {
+        Err(error) if error.to_string().starts_with("missing field `info`") => super::opencode2::read(json),
+        outcome => outcome,
+    }
+}
+
+fn read_first_version(json: &str) -> serde_json::Result<Tree<'_>> {
     let export = match json.starts_with('[') {
         true => Export { messages: serde_json::from_str(json)?, ..Export::default() },
         false => serde_json::from_str(json)?,
@@ -227,7 +234,7 @@ impl<'a> Reader<'a> {
 }
 
 impl Tokens {
-    fn usage(&self) -> Usage {
+    pub(super) fn usage(&self) -> Usage {
         let (prompt, output) = (Count::sum([self.input, self.cache.read, self.cache.write]), self.output.0);
         // Versions differ on whether `output` includes the reasoning; the total tells.
         let is_inside = match self.total.0 {

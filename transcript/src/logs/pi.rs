@@ -1,12 +1,13 @@
 //! Pi's session files, in the old linear form and as a tree of entries.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use serde_json::{Map, Value};
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Count, Text, text_or_json, text_part};
+use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, reply};
 use crate::providers::media;
@@ -25,6 +26,9 @@ struct Entry<'a> {
     first_kept_entry_id: Text<'a>,
     first_kept_entry_index: Option<usize>,
     model_id: Text<'a>,
+    target_id: Text<'a>,
+    replacement: Option<&'a RawValue>,
+    system_message: Option<Body<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -43,6 +47,16 @@ struct Body<'a> {
     exit_code: Option<f64>,
     exclude_from_context: Option<bool>,
     summary: Text<'a>,
+    sections: Option<Map<String, Value>>,
+    tools_added: Option<Vec<Value>>,
+    tools_removed: Option<Vec<Value>>,
+    nested_calls: Option<Nested<'a>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, bound(deserialize = "'de: 'a"))]
+struct Nested<'a> {
+    calls: Vec<Block<'a>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -58,6 +72,7 @@ struct Block<'a> {
     arguments: Option<&'a RawValue>,
     mime_type: Text<'a>,
     data: Text<'a>,
+    status: Text<'a>,
 }
 
 #[derive(Default, Deserialize)]
@@ -76,6 +91,14 @@ struct Place {
     head: Option<usize>,
 }
 
+/// What the system messages so far add up to.
+#[derive(Default)]
+struct Prompt {
+    text: String,
+    sections: Map<String, Value>,
+    tools: BTreeMap<String, Value>,
+}
+
 #[derive(Default)]
 struct Reader<'a> {
     tree: Tree<'a>,
@@ -84,6 +107,7 @@ struct Reader<'a> {
     by_position: Vec<usize>,
     /// Whether this session's entries name their parents, so that one without a parent is a new root.
     is_linked: bool,
+    prompt: Prompt,
 }
 
 pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
@@ -94,6 +118,10 @@ pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
             reader.entry(entry);
         }
     });
+    let Prompt { text, sections, tools } = reader.prompt;
+    reader.tree.system =
+        sections.values().filter_map(Value::as_str).fold(text, |all, next| all + next + "\n\n").into();
+    reader.tree.tools = tools.values().map(Value::to_string).collect();
     reader.tree
 }
 
@@ -117,7 +145,19 @@ impl<'a> Reader<'a> {
                 self.tree.push_parts(Role::Injected, Vec::from_iter(text_part(entry.summary.0)))
             }
             "model_change" => self.tree.next_model = Some(entry.model_id.0).filter(|model| !model.is_empty()),
+            "context_edit" => {
+                let target =
+                    self.by_id.get(&entry.target_id).filter(|place| place.head == Some(place.first_message));
+                let wrapped = || shaped::<Body<'a>>(entry.replacement).map(|body| body.content);
+                let content =
+                    shaped(entry.replacement).or_else(wrapped).map(|content| parts(content, Binding::Free));
+                self.tree.edit(Vec::from_iter(target.map(|place| place.first_message)), content);
+            }
             "compaction" => {
+                if let Some(whole) = entry.system_message {
+                    self.prompt = Prompt::default();
+                    self.message(whole);
+                }
                 let by_id = self.by_id.get(&entry.first_kept_entry_id).map(|place| place.first_message);
                 let first = by_id.or_else(|| self.by_position.get(entry.first_kept_entry_index?).copied());
                 self.tree
@@ -135,6 +175,18 @@ impl<'a> Reader<'a> {
         let parts = parts(body.content, if is_anthropic { Binding::Prefix } else { Binding::Next });
         match &*body.role {
             "user" => self.tree.push_user(parts),
+            "system" => {
+                let Prompt { text, sections, tools } = &mut self.prompt;
+                text.extend(parts.iter().flat_map(|part| [part.read_texts()[0], "\n\n"]));
+                sections.extend(body.sections.into_iter().flatten());
+                body.tools_removed
+                    .iter()
+                    .flatten()
+                    .for_each(|tool| drop(tools.remove(&tool["name"].to_string())));
+                tools.extend(
+                    body.tools_added.into_iter().flatten().map(|tool| (tool["name"].to_string(), tool)),
+                );
+            }
             "assistant" => {
                 let aborted = matches!(&*body.stop_reason, "aborted" | "error");
                 let reply = reply(parts, body.usage.unwrap_or_default().usage(), body.model.0, aborted);
@@ -146,7 +198,15 @@ impl<'a> Reader<'a> {
                 }
             }
             "toolResult" => {
-                self.tree.push_result(body.tool_call_id.0, parts, body.is_error == Some(true));
+                let nested = body.nested_calls.into_iter().flat_map(|nested| nested.calls);
+                let nested = nested.map(|call| {
+                    Part::nested_call(call.name.0, text_or_json(call.arguments), &*call.status != "ok")
+                });
+                self.tree.push_result(
+                    body.tool_call_id.0,
+                    parts.into_iter().chain(nested).collect(),
+                    body.is_error == Some(true),
+                );
             }
             "bashExecution" if body.exclude_from_context == Some(true) => {}
             "bashExecution" => {
@@ -179,7 +239,7 @@ fn parts<'a>(content: Content<'a, Block<'a>>, signed: Binding) -> Vec<Part<'a>> 
         "thinking" => Some(Part::reasoning(block.thinking.0, signed)),
         "toolCall" => Some(Part::tool_call(block.id.0, block.name.0, text_or_json(block.arguments))),
         "image" => Some(media::inline(block.mime_type.0, &block.data)),
-        _ => Some(Part::opaque(block.kind.0)),
+        _ => Some(Part::readable(block.kind.0, block.text.0)),
     };
     content.into_parts(part)
 }

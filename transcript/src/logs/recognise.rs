@@ -14,6 +14,20 @@ const WRAPPERS: [&str; 4] = ["request", "body", "params", "kwargs"];
 /// The keys under which bodies and saved runs hold their list.
 const LISTS: [&str; 6] = ["messages", "contents", "input", "history", "data", "items"];
 
+const ANTHROPIC_BLOCKS: [&str; 11] = [
+    "tool_use",
+    "tool_result",
+    "thinking",
+    "redacted_thinking",
+    "image",
+    "document",
+    "search_result",
+    "server_tool_use",
+    "mcp_tool_use",
+    "compaction",
+    "tool_addition",
+];
+
 /// The top level of an object, with its values unread.
 pub(super) type Keys<'a> = BTreeMap<std::borrow::Cow<'a, str>, &'a RawValue>;
 
@@ -46,6 +60,11 @@ pub(super) fn log_of(record: &Keys<'_>) -> Option<Format> {
         "session" if has("cwd") => Some(Format::Pi),
         "user" | "gemini" if has("content") && !has("role") => Some(Format::GeminiCli),
         "" if has("sessionId") && has("projectHash") => Some(Format::GeminiCli),
+        _ if has("time")
+            && shaped(record.get("id").copied()).is_some_and(|id: Text<'_>| id.starts_with("msg_")) =>
+        {
+            Some(Format::OpenCode)
+        }
         "" if has("info") && has("parts") => Some(Format::OpenCode),
         _ => None,
     }
@@ -85,16 +104,28 @@ pub(super) fn provider_body(mut value: Value) -> Option<(Format, Value)> {
 
 /// Plain text under `user` and `assistant` suits three providers, and counts as Chat Completions.
 fn provider_of(body: &Value, list: &[Value], key: Option<&str>) -> Format {
+    let blocks = || list.iter().filter_map(|message| message["content"].as_array()).flatten();
     let has_block = |kinds: &[&str]| {
-        let mut blocks = list.iter().filter_map(|message| message["content"].as_array()).flatten();
-        blocks.any(|block| block["type"].as_str().is_some_and(|kind| kinds.contains(&kind)))
+        blocks().any(|block| block["type"].as_str().is_some_and(|kind| kinds.contains(&kind)))
+    };
+    let is_ai_sdk = |block: &Value| match block["type"].as_str() {
+        Some("tool-call" | "tool-result" | "reasoning") => true,
+        Some("image") => block.get("image").is_some(),
+        Some("file") => block.get("mediaType").is_some() && block.get("data").is_some(),
+        _ => false,
     };
     let is_chat = |message: &Value| message["role"] == "tool" || message["tool_calls"].is_array();
     if key == Some("contents") || list.iter().any(|item| item["parts"].is_array()) {
         Format::Gemini
+    } else if blocks().any(is_ai_sdk) || !body["maxOutputTokens"].is_null() {
+        Format::AiSdk
     } else if list.iter().any(is_chat) {
         Format::OpenAiChat
-    } else if has_block(&["tool_use", "tool_result", "thinking", "redacted_thinking", "image", "document"]) {
+    } else if blocks().next().is_some()
+        && blocks().all(|block| block.is_object() && block.get("type").is_none())
+    {
+        Format::Bedrock
+    } else if has_block(&ANTHROPIC_BLOCKS) {
         Format::Anthropic
     } else if key == Some("input")
         || has_block(&["input_text", "output_text"])
@@ -112,7 +143,9 @@ fn provider_of(body: &Value, list: &[Value], key: Option<&str>) -> Format {
 }
 
 fn is_responses_item(item: &Value) -> bool {
-    item["type"]
-        .as_str()
-        .is_some_and(|kind| kind == "reasoning" || kind.ends_with("_call") || kind.ends_with("_call_output"))
+    item["type"].as_str().is_some_and(|kind| {
+        matches!(kind, "reasoning" | "compaction" | "additional_tools")
+            || kind.ends_with("_call")
+            || kind.ends_with("_call_output")
+    })
 }

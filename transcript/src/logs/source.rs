@@ -3,6 +3,7 @@
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
+use super::json::without_lone_surrogates;
 use super::lines::{self, Lines};
 use super::recognise::{self, Keys};
 use super::tree::Tree;
@@ -103,7 +104,7 @@ impl<'a> Json<'a> {
     fn provider(self) -> Result<Read<'a>, Error> {
         let mut values: Vec<Value> = Vec::new();
         let mut warnings = Vec::new();
-        for value in Deserializer::from_str(self.text).into_iter() {
+        for value in Deserializer::from_str(&without_lone_surrogates(self.text)).into_iter() {
             match value {
                 Ok(value) => values.push(value),
                 Err(error) if error.is_eof() && values.iter().any(recognise::is_item) => {

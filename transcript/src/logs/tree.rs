@@ -1,7 +1,7 @@
 //! Every message of a log, linked so that each context that the agent had can be put together again.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use smart_compaction_overflow::Usage;
 
@@ -11,10 +11,11 @@ use crate::{Message, Part, Role, View};
 const CLEARED: &str = "[Old tool result content cleared]";
 
 /// The earlier messages that stay after a summary.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Kept {
     Nothing,
     From(usize),
+    Listed(Vec<usize>),
     UserMessages,
 }
 
@@ -28,6 +29,8 @@ pub(super) struct End {
 #[derive(Debug, Default)]
 pub(super) struct Tree<'a> {
     pub(super) system: Cow<'a, str>,
+    pub(super) tools: String,
+    pub(super) window_tokens: Option<u64>,
     /// The model that the next request goes to, where the log names it.
     pub(super) next_model: Option<Cow<'a, str>>,
     messages: Vec<Message<'a>>,
@@ -38,14 +41,20 @@ pub(super) struct Tree<'a> {
     summaries: BTreeMap<usize, Kept>,
     /// The number of messages at each clearing.
     clearings: Vec<usize>,
-    /// For a message of results, the clearing that emptied it.
-    cleared: BTreeMap<usize, usize>,
+    /// For a message, the clearing that changed it, and its content since: `None` where it is left out.
+    cleared: BTreeMap<usize, (usize, Option<Vec<Part<'a>>>)>,
+    /// For the first message of a context that the agent rebuilt, the last one of the context before.
+    rebuilt_from: BTreeMap<usize, usize>,
     ends: Vec<End>,
 }
 
 impl<'a> Tree<'a> {
     pub(super) fn len(&self) -> usize {
         self.messages.len()
+    }
+
+    pub(super) fn messages(&self) -> &[Message<'a>] {
+        &self.messages
     }
 
     pub(super) fn head(&self) -> Option<usize> {
@@ -113,6 +122,12 @@ impl<'a> Tree<'a> {
         }
     }
 
+    /// Starts a context that the agent has written anew from the current one.
+    pub(super) fn rebuild(&mut self) {
+        self.rebuilt_from.extend(self.head.map(|head| (self.messages.len(), head)));
+        self.branch(None);
+    }
+
     /// Takes back the last `turns` messages of the person, and all after them.
     pub(super) fn undo(&mut self, turns: usize) {
         let prompts =
@@ -124,14 +139,33 @@ impl<'a> Tree<'a> {
 
     /// Empties the results in these messages from now on.
     pub(super) fn clear(&mut self, results: impl IntoIterator<Item = usize>) {
-        let before = self.cleared.len();
-        for index in results {
-            self.cleared.entry(index).or_insert(self.clearings.len());
-        }
-        if self.cleared.len() > before {
+        let new: Vec<usize> = results.into_iter().filter(|index| !self.cleared.contains_key(index)).collect();
+        self.edit(new, Some(vec![Part::text(CLEARED)]));
+    }
+
+    /// Gives these messages other content from now on, or with `None` leaves them out.
+    pub(super) fn edit(&mut self, messages: Vec<usize>, content: Option<Vec<Part<'a>>>) {
+        if !messages.is_empty() {
+            self.cleared
+                .extend(messages.into_iter().map(|index| (index, (self.clearings.len(), content.clone()))));
             self.end_context();
             self.clearings.push(self.messages.len());
         }
+    }
+
+    /// The messages of this conversation that a summary has taken out of the current context, which has `indices`.
+    pub(super) fn earlier(&self, indices: &[usize]) -> Vec<Message<'_>> {
+        let (current, mut earlier): (HashSet<_>, _) = (indices.iter().collect(), Vec::new());
+        let before = |index: &usize| self.parents[*index].or_else(|| self.rebuilt_from.get(index).copied());
+        for index in std::iter::successors(self.head, before).filter(|index| !current.contains(index)) {
+            let is_left_out = matches!(self.cleared.get(&index), Some((_, None)));
+            earlier.extend(
+                (!is_left_out && !self.summaries.contains_key(&index))
+                    .then(|| borrowed(&self.messages[index])),
+            );
+        }
+        earlier.reverse();
+        earlier
     }
 
     fn prompt_at(&self, head: Option<usize>) -> Option<usize> {
@@ -162,18 +196,19 @@ impl<'a> Tree<'a> {
         let mut indices = Vec::new();
         let mut ancestors = self.ancestors(Some(end.head));
         while let Some(index) = ancestors.next() {
-            let Some(&kept) = self.summaries.get(&index) else {
+            let Some(kept) = self.summaries.get(&index) else {
                 indices.push(index);
                 continue;
             };
             let role = |index: usize| self.messages[index].role;
             match kept {
                 Kept::Nothing => {}
-                Kept::From(first) => indices.extend(
+                &Kept::From(first) => indices.extend(
                     ancestors
                         .take_while(|&kept| kept >= first)
                         .filter(|&kept| role(kept) != Role::Checkpoint),
                 ),
+                Kept::Listed(listed) => indices.extend(listed.iter().rev()),
                 Kept::UserMessages => indices.extend(ancestors.filter(|&kept| role(kept) == Role::User)),
             }
             indices.push(index);
@@ -185,21 +220,27 @@ impl<'a> Tree<'a> {
 
     /// A context as it was sent, without the usage that a compaction or a clearing has made stale.
     pub(super) fn context(&self, end: End) -> (View<'_>, Vec<usize>) {
-        let indices = self.indices(end);
+        let edited =
+            |index: &usize| self.cleared.get(index).filter(|(clearing, _)| *clearing < end.clearings);
+        let mut indices = self.indices(end);
+        indices.retain(|index| !matches!(edited(index), Some((_, None))));
         let cleared_at = end.clearings.checked_sub(1).map_or(0, |last| self.clearings[last]);
         let fresh_from = indices.first().map_or(0, |&first| first.max(cleared_at));
         let messages = indices.iter().map(|&index| {
             let mut message = borrowed(&self.messages[index]);
             message.usage = message.usage.filter(|_| index >= fresh_from);
-            if self.cleared.get(&index).is_some_and(|&clearing| clearing < end.clearings) {
-                message.parts.truncate(1);
-                if let Some(Part::ToolResult { text, .. }) = message.parts.first_mut() {
-                    *text = CLEARED.into();
-                }
+            if let Some((_, Some(content))) = edited(&index) {
+                message.parts = match (message.parts.first(), content.first()) {
+                    (Some(Part::ToolResult { id, is_error, .. }), first) => {
+                        let text = first.map_or("", |part| part.read_texts()[0]);
+                        vec![Part::tool_result(id.clone(), text, *is_error)]
+                    }
+                    _ => content.clone(),
+                };
             }
             message
         });
-        (View::new(messages).with_system(&*self.system), indices)
+        (View::new(messages).with_system(&*self.system).with_tools(&*self.tools), indices)
     }
 
     pub(super) fn whole(&self) -> View<'_> {
@@ -221,14 +262,5 @@ pub(super) fn reply<'a>(
 
 /// A copy that points at the original's strings.
 fn borrowed<'b>(message: &'b Message<'_>) -> Message<'b> {
-    let parts = message.parts.iter().map(|part| match part {
-        Part::Text { text } => Part::text(&**text),
-        Part::Reasoning { text, binding } => Part::reasoning(&**text, *binding),
-        Part::ToolCall { id, name, arguments } => Part::tool_call(&**id, &**name, &**arguments),
-        Part::ToolResult { id, text, is_error } => Part::tool_result(&**id, &**text, *is_error),
-        Part::Media { media_type, pixels } => Part::media(&**media_type, *pixels),
-        Part::Opaque { kind } => Part::opaque(&**kind),
-    });
-    let model = message.model().map(Cow::Borrowed);
-    Message { usage: message.usage, model, aborted: message.aborted, ..Message::new(message.role, parts) }
+    message.copied(Cow::Borrowed)
 }

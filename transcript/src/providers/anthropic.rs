@@ -3,18 +3,19 @@
 use serde_json::Value;
 use smart_compaction_overflow::Usage;
 
-use super::blocks;
 use super::dialect::{Dialect, text_message};
 use super::fields::{self, Problem, first};
 use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
-use crate::{Error, Message, Part, Role, View};
+use super::{blocks, rewrite};
+use crate::{Error, Message, Part, Role, View, injected};
 
 pub(super) const DIALECT: Dialect = Dialect {
     keys: &["messages"],
     takes_text: false,
     read,
     write: text_message,
+    set_payload: |payload, text| rewrite::set_content(payload, text, "text"),
     settings,
     check,
     usage: Usage::anthropic,
@@ -31,18 +32,18 @@ fn settings<'a>(body: &'a Value, view: &mut View<'a>) {
 /// The history starts with a user turn or a native compaction block. Each call is answered in the next turn, where
 /// results come first. No message or text is empty. With manual thinking on, a tool turn in progress starts with its
 /// thinking. Whether a signature still matches its prefix is known only to the provider.
-fn check(body: &Value, _: &[Value], view: &View<'_>) -> Result<(), Error> {
+pub(super) fn check(body: &Value, _: &[Value], view: &View<'_>) -> Result<(), Error> {
     let messages = view.messages();
     if let Some(opening) = messages.get(view.start()).filter(|message| message.role == Role::Assistant)
-        && !opening.parts.contains(&Part::opaque("compaction"))
+        && !opening.parts.iter().any(|part| matches!(part, Part::Opaque { kind, .. } if kind == "compaction"))
     {
         return invalid(view.start(), "the history must start with a user message");
     }
     let mut pending = Pending::default();
     for (index, message) in messages.iter().enumerate() {
         let is_reply = message.role == Role::Assistant;
-        let is_prefill = is_reply && index + 1 == messages.len();
-        if (message.parts.is_empty() && !is_prefill) || message.texts().any(|text| text.trim().is_empty()) {
+        let may_be_empty = is_reply && index + 1 == messages.len() || message.standing;
+        if (message.parts.is_empty() && !may_be_empty) || message.texts().any(|text| text.trim().is_empty()) {
             return invalid(index, "a message or a text block is empty");
         }
         if is_reply && index.checked_sub(1).is_some_and(|before| messages[before].role != Role::Assistant) {
@@ -78,7 +79,11 @@ fn turn_starts_with_thinking(messages: &[Message<'_>]) -> Result<(), Error> {
     invalid(start, "with thinking enabled, the tool turn in progress must start with a thinking block")
 }
 
-fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> Result<Message<'a>, Problem> {
+fn read<'a>(
+    item: &'a Value,
+    before: Option<&Message<'a>>,
+    parts: &mut Parts<'a>,
+) -> Result<Message<'a>, Problem> {
     let role = match fields::string(item, "role")? {
         "user" => Role::User,
         "assistant" => Role::Assistant,
@@ -87,15 +92,49 @@ fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> 
     };
     blocks::content(item, parts)?;
     let mut message = parts.message(role);
+    if let Some(calls) = before.filter(|_| matches!(message.role, Role::User | Role::Injected)) {
+        cline_results(&mut message, calls);
+    }
     if role == Role::Assistant {
-        message.usage = Usage::anthropic(&item["usage"]).or_else(|| cline_usage(&item["metrics"]));
+        message.usage =
+            item.get("usage").and_then(|_| Usage::anthropic(item)).or_else(|| cline_usage(&item["metrics"]));
         message.model = item["model"].as_str().or(item["modelInfo"]["id"].as_str()).map(Into::into);
     }
     Ok(message)
 }
 
-/// Unlike Anthropic's own, Cline's input count includes the cache.
+/// Cline sends results back as text, each under a line that names its tool.
+fn cline_results<'a>(message: &mut Message<'a>, calls: &Message<'a>) {
+    let mut calls = calls.parts.iter().filter_map(|part| match part {
+        Part::ToolCall { id, name, .. } => Some((id, name)),
+        _ => None,
+    });
+    let mut is_persons = false;
+    for part in &mut message.parts {
+        let Part::Text { text } = part else { continue };
+        is_persons |= injected::is_from_person(text);
+        if let Some((tool, output)) = injected::cline_result(text) {
+            if injected::is_from_person(output) {
+                is_persons = true;
+            } else if let Some((id, _)) = calls.find(|(_, name)| *name == tool) {
+                let is_error = output.starts_with("The tool execution failed");
+                (*part, message.role) =
+                    (Part::tool_result(id.clone(), std::mem::take(text), is_error), Role::Tool);
+            }
+        }
+    }
+    if is_persons && message.role == Role::Tool {
+        message.role = Role::User;
+    }
+}
+
+/// The Cline SDK's input count includes the cache. The extension counts it apart.
 fn cline_usage(metrics: &Value) -> Option<Usage> {
+    if let Some(prompt) = fields::tokens(&metrics["tokens"]["prompt"]) {
+        let count = |key: &str| fields::tokens(&metrics["tokens"][key]).unwrap_or(0);
+        let cached = count("cached");
+        return Some(Usage::new(prompt.saturating_add(cached), count("completion")).with_cached(cached));
+    }
     let prompt = fields::tokens(&metrics["inputTokens"])?;
     let count = |key: &str| fields::tokens(&metrics[key]).unwrap_or(0);
     Some(Usage::new(prompt, count("outputTokens")).with_cached(count("cacheReadTokens")))

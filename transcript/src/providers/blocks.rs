@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde_json::Value;
 
 use super::fields::{Problem, string};
-use super::media;
 use super::parts::Parts;
+use super::{hosted, media};
 use crate::{Binding, Part};
 
 /// Reads `item["content"]`: nothing, a string or a list of blocks.
@@ -44,16 +44,26 @@ fn read<'a>(block: &'a Value, index: usize, parts: &mut Parts<'a>) -> Result<(),
             result(
                 string(block, "tool_use_id")?,
                 &block["content"],
-                block["is_error"] == true,
+                block["is_error"] == true
+                    || block["status"]
+                        .as_str()
+                        .is_some_and(|status| status != "completed" && status != "success"),
                 &pointer,
                 parts,
             );
             return Ok(());
         }
+        _ if kind.ends_with("_tool_use") => {
+            hosted::call(kind, string(block, "id")?, string(block, "name")?, arguments(&block["input"]))
+        }
+        _ if kind.ends_with("_tool_result") => {
+            hosted::result(kind, string(block, "tool_use_id")?, &block["content"], block["is_error"] == true)
+        }
+        "compaction" => Part::readable(kind, text(&block["content"])),
         _ => attached_text(block)
             .map(Part::text)
             .or_else(|| media::of_block(block))
-            .unwrap_or(Part::opaque(kind)),
+            .unwrap_or_else(|| hosted::opaque(kind, block)),
     };
     parts.push(part, format_args!("/content/{index}"));
     Ok(())

@@ -5,11 +5,12 @@
 use serde_json::Value;
 use smart_compaction_overflow::Usage;
 
-use super::blocks;
 use super::dialect::{Dialect, text_message};
 use super::fields::{self, Problem, first, string};
 use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
+use super::{blocks, rewrite};
+use crate::patch::ACKNOWLEDGEMENT;
 use crate::{Binding, Error, Message, Part, Role, View};
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -17,6 +18,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     takes_text: false,
     read,
     write: text_message,
+    set_payload: |payload, text| rewrite::set_content(payload, text, "text"),
     settings,
     check,
     usage: Usage::openai_chat,
@@ -58,7 +60,7 @@ fn check(_: &Value, items: &[Value], view: &View<'_>) -> Result<(), Error> {
         if item["tool_calls"].as_array().is_some_and(Vec::is_empty) {
             return invalid(index, "`tool_calls` is an empty list");
         }
-        if message.parts.is_empty() && !item["content"].is_string() {
+        if message.parts.is_empty() && !item["content"].is_string() && item["audio"].is_null() {
             return invalid(index, "the message has neither content nor calls");
         }
         if needs_reasoning && rules::has_call(message) && !has_reasoning(message) {
@@ -100,6 +102,7 @@ fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> 
     };
     blocks::content(item, parts)?;
     let mut message = parts.message(role);
+    message.speaker = item["name"].as_str().map(Into::into);
     if role == Role::User && matches!(message.parts(), [Part::Text { text }] if is_observation(text)) {
         message.role = Role::Injected;
     }
@@ -142,7 +145,10 @@ fn reply<'a>(item: &'a Value, parts: &mut Parts<'a>) -> Result<Message<'a>, Prob
 fn reasoning<'a>(item: &'a Value, parts: &mut Parts<'a>) {
     let plain =
         ["reasoning_content", "reasoning"].into_iter().find_map(|key| Some((key, item[key].as_str()?)));
-    if let Some((key, text)) = plain {
+    // The empty reasoning of our own inserted reply is no part of it.
+    if let Some((key, text)) =
+        plain.filter(|(_, text)| !text.is_empty() || item["content"] != ACKNOWLEDGEMENT)
+    {
         parts.push(Part::reasoning(text, Binding::Free), format_args!("/{key}"));
     }
     for (key, text_key) in [("thinking_blocks", "thinking"), ("reasoning_details", "text")] {

@@ -95,7 +95,11 @@ impl<'v> List<'v> {
                         None => turn.texts.push(if is_reply { note.into() } else { from_host(note.into()) }),
                     }
                 }
-                Part::Reasoning { .. } | Part::Opaque { .. } => {}
+                Part::Hosted { .. } | Part::Opaque { .. } if part.read_texts() != ["", ""] => {
+                    let text = part.read_texts().join("\n").trim().to_owned().into();
+                    turn.texts.push(if is_reply { text } else { from_host(text) });
+                }
+                _ => {}
             }
         }
         let says_something = !turn.texts.is_empty() || !turn.calls.is_empty();

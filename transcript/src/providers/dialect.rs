@@ -1,13 +1,11 @@
 //! A list of messages in a request body: finding it, viewing it and applying a patch to it.
 
-use std::ops::Range;
-
 use serde_json::{Value, json};
 use smart_compaction_overflow::Usage;
 
 use super::fields::Problem;
 use super::parts::Parts;
-use super::{rewrite, rules};
+use super::{hosted, rewrite, rules};
 use crate::{Edit, Error, Message, Patch, Role, View};
 
 /// How one provider writes its messages.
@@ -21,6 +19,8 @@ pub(super) struct Dialect {
         for<'a> fn(&'a Value, Option<&Message<'a>>, &mut Parts<'a>) -> Result<Message<'a>, Problem>,
     /// Writes a message of plain text.
     pub(super) write: fn(Role, String) -> Value,
+    /// Puts a text in the place of a result's payload, and keeps its media.
+    pub(super) set_payload: fn(&mut Value, String),
     /// Adds what a body holds beside its list: the system prompt, the tools and the output limit.
     pub(super) settings: for<'a> fn(&'a Value, &mut View<'a>),
     /// Checks the order rules, given the body, its items and its view.
@@ -40,6 +40,7 @@ impl Dialect {
             None => View::new(self.messages(self.items(body)?)?),
         };
         view.model = body["model"].as_str().map(Into::into);
+        view.warnings.extend(hosted::warning(&view.messages));
         (self.settings)(body, &mut view);
         Ok(view)
     }
@@ -59,13 +60,13 @@ impl Dialect {
 
     pub(super) fn apply(&self, body: &mut Value, patch: &Patch) -> Result<Vec<Value>, Error> {
         let view = self.view(body)?;
-        let edits = patch.edits(&view)?;
+        let (edits, reasons) = (patch.edits(&view)?, self.has_reasoning_content(body));
         if view.messages.len() <= patch.seen() {
-            return self.edit(body, edits);
+            return self.edit(body, edits, reasons);
         }
         // Replies that came since lose their bound reasoning, which a tool turn in progress may need.
         let mut edited = body.clone();
-        let removed = self.edit(&mut edited, edits)?;
+        let removed = self.edit(&mut edited, edits, reasons)?;
         let is_invalid = |body| matches!(self.verify(body), Err(Error::Invalid { .. }));
         if is_invalid(&edited) && !is_invalid(body) {
             return Err(Error::Changed { message: patch.seen() });
@@ -83,17 +84,19 @@ impl Dialect {
     }
 
     pub(super) fn project(&self, body: &Value, patch: &Patch) -> Result<Value, Error> {
-        let edits = patch.projected_edits(&self.view(body)?)?;
-        let mut projected = self.copy_without(body, patch.replaced());
-        self.edit(&mut projected, edits)?;
+        let view = self.view(body)?;
+        let edits = patch.projected_edits(&view)?;
+        let is_skipped = |index: usize| patch.replaced().contains(&index) && !view.messages[index].standing;
+        let mut projected = self.copy_without(body, is_skipped);
+        self.edit(&mut projected, edits, self.has_reasoning_content(body))?;
         Ok(projected)
     }
 
-    /// A copy with nulls for the items in `skipped`, so that its cost does not grow with the part that is replaced.
-    fn copy_without(&self, body: &Value, skipped: Range<usize>) -> Value {
+    /// A copy with nulls for the skipped items, so that its cost does not grow with the part that is replaced.
+    fn copy_without(&self, body: &Value, is_skipped: impl Fn(usize) -> bool) -> Value {
         let Ok(items) = self.items(body) else { return body.clone() };
         let copy = |(index, item): (usize, &Value)| {
-            if skipped.contains(&index) { Value::Null } else { item.clone() }
+            if is_skipped(index) { Value::Null } else { item.clone() }
         };
         let mut list: Value = items.iter().enumerate().map(copy).collect();
         let Some((fields, key)) = body.as_object().zip(self.key(body)) else { return list };
@@ -104,7 +107,7 @@ impl Dialect {
     }
 
     /// `edits` come from a patch that was checked against this body, so their indices are in range.
-    fn edit(&self, body: &mut Value, edits: Vec<Edit>) -> Result<Vec<Value>, Error> {
+    fn edit(&self, body: &mut Value, edits: Vec<Edit>, reasons: bool) -> Result<Vec<Value>, Error> {
         if let Some(text) = self.lone_text(body) {
             body[self.own_key()] = vec![(self.write)(Role::User, text.to_owned())].into();
         }
@@ -125,7 +128,12 @@ impl Dialect {
                     continue;
                 }
                 Edit::Insert { at, role, text } => {
-                    items.insert(at, (self.write)(role, text));
+                    let mut item = (self.write)(role, text);
+                    // DeepSeek and Kimi refuse a reply without this key, once they reason.
+                    if role == Role::Assistant && reasons {
+                        item["reasoning_content"] = "".into();
+                    }
+                    items.insert(at, item);
                     continue;
                 }
             };
@@ -134,13 +142,17 @@ impl Dialect {
             }
             match (located.1.get(part), text) {
                 (Some((pointer, kind)), Some(text)) => {
-                    rewrite::set_text(&mut items[message], pointer, *kind, text)
+                    rewrite::set_text(&mut items[message], pointer, *kind, text, self.set_payload)
                 }
                 (Some((pointer, _)), None) => rewrite::remove(&mut items[message], pointer),
                 (None, _) => {}
             }
         }
         Ok(removed)
+    }
+
+    fn has_reasoning_content(&self, body: &Value) -> bool {
+        self.items(body).unwrap_or_default().iter().rev().any(|item| item["reasoning_content"].is_string())
     }
 
     fn locate(&self, item: &Value) -> Vec<(String, rewrite::Target)> {

@@ -1,5 +1,7 @@
 //! Reading single fields of a JSON message.
 
+use std::borrow::Cow;
+
 use serde_json::Value;
 
 /// What is wrong with a message, without its index.
@@ -24,13 +26,33 @@ pub(super) fn unknown_role(role: &str) -> Problem {
     format!("unknown role {:?}", role.chars().take(40).collect::<String>())
 }
 
-/// Tool definitions as the JSON text that a view holds.
+/// Tool definitions as the JSON text that a view holds. Deferred ones are not in the context.
 pub(super) fn definitions(tools: &Value) -> String {
-    if tools.is_null() || tools.as_array().is_some_and(Vec::is_empty) {
-        String::new()
-    } else {
-        tools.to_string()
+    let json = match tools {
+        Value::Null => return String::new(),
+        Value::Array(list) => {
+            let loaded: Vec<Cow<'_, Value>> =
+                list.iter().filter(|tool| !is_deferred(tool)).map(without_deferred).collect();
+            if loaded.is_empty() { Ok(String::new()) } else { serde_json::to_string(&loaded) }
+        }
+        other => serde_json::to_string(other),
+    };
+    json.unwrap_or_default()
+}
+
+fn is_deferred(tool: &Value) -> bool {
+    tool["defer_loading"] == true
+}
+
+/// A namespace has tools of its own.
+fn without_deferred(tool: &Value) -> Cow<'_, Value> {
+    let mut tool = Cow::Borrowed(tool);
+    if tool["tools"].as_array().is_some_and(|members| members.iter().any(is_deferred))
+        && let Some(members) = tool.to_mut()["tools"].as_array_mut()
+    {
+        members.retain(|member| !is_deferred(member));
     }
+    tool
 }
 
 /// Whether a Gemini function response reports a failure.

@@ -12,7 +12,7 @@ use super::dialect::Dialect;
 use super::fields::{self, Problem, first, string};
 use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
-use super::{blocks, media};
+use super::{blocks, hosted, media};
 use crate::{Binding, Error, Message, Part, Role, View};
 
 pub(super) const DIALECT: Dialect = Dialect {
@@ -20,6 +20,10 @@ pub(super) const DIALECT: Dialect = Dialect {
     takes_text: false,
     read,
     write,
+    set_payload: |response, text| {
+        *response =
+            if fields::has_error(response) { json!({"error": text}) } else { json!({"output": text}) };
+    },
     settings,
     check,
     usage: Usage::gemini,
@@ -36,6 +40,11 @@ fn settings<'a>(body: &'a Value, view: &mut View<'a>) {
     let generation = first(body, &["generationConfig", "generation_config", "config"]);
     view.system = blocks::text(system.get("parts").unwrap_or(system));
     view.tools = fields::definitions(setting(&["tools"])).into();
+    if !setting(&["cachedContent", "cached_content"]).is_null() {
+        view.warnings.push(
+            "the server holds the start of the request (`cachedContent`), which is not seen".to_owned(),
+        );
+    }
     view.max_output_tokens = fields::tokens(first(generation, &["maxOutputTokens", "max_output_tokens"]));
 }
 
@@ -138,7 +147,7 @@ fn read_part<'a>(
             None => {
                 let names = part.as_object().ok_or("expected an object")?.iter();
                 let kind = names.filter(|(_, value)| !value.is_null()).map(|(name, _)| name.as_str()).min();
-                read_media(part).unwrap_or(Part::opaque(kind.unwrap_or_default()))
+                read_media(part).unwrap_or_else(|| hosted::opaque(kind.unwrap_or_default(), part))
             }
         };
         parts.push(read, format_args!("/parts/{index}"));

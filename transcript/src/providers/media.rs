@@ -12,18 +12,29 @@ use crate::Part;
 /// Base64 characters to decode, tried in turn. Only a JPEG needs the longer ones, to get past its metadata.
 const PREFIXES: [usize; 3] = [128, 4096, 256 * 1024];
 
-/// Media of this type, with the dimensions that its base64 `data` declares.
+/// Media of this type, with the dimensions or the pages that its base64 `data` declares. A text file is read.
 pub(crate) fn inline<'a>(media_type: impl Into<Cow<'a, str>>, data: &str) -> Part<'a> {
     let media_type = media_type.into();
-    let pixels = media_type.starts_with("image/").then(|| pixels(data.as_bytes())).flatten();
-    Part::media(media_type, pixels)
+    let whole = || BASE64.decode(data).ok().filter(|bytes| !bytes.is_empty());
+    if media_type.starts_with("image/") {
+        Part::media(media_type, pixels(data.as_bytes()))
+    } else if media_type == "application/pdf" {
+        Part::Media { media_type, pixels: None, pages: whole().map_or(1, |bytes| super::pdf::pages(&bytes)) }
+    } else if let Some(bytes) =
+        (media_type.starts_with("text/") || media_type == "application/json").then(whole).flatten()
+    {
+        Part::readable("file", String::from_utf8_lossy(&bytes).into_owned())
+    } else {
+        Part::media(media_type, None)
+    }
 }
 
-/// Media behind a URL, which is read only if it is a `data:` URL.
+/// Media behind a URL, which is read only if it is a `data:` URL or bare base64.
 pub(crate) fn linked<'a>(default_type: &'a str, url: &'a str) -> Part<'a> {
     match url.strip_prefix("data:").and_then(|rest| rest.split_once(',')) {
         Some((header, data)) => inline(header.split(';').next().unwrap_or(default_type), data),
-        None => Part::media(default_type, None),
+        None if url.starts_with("http") => Part::media(default_type, None),
+        None => inline(default_type, url),
     }
 }
 
@@ -56,6 +67,7 @@ fn default_type(block: &Value) -> Option<&'static str> {
     match block["type"].as_str()? {
         "image" | "image_url" | "input_image" | "computer_screenshot" => Some("image/*"),
         "input_audio" | "audio" => Some("audio/*"),
+        "document" if block["source"]["type"] == "content" => None,
         "document" | "file" | "input_file" if attached_text(block).is_none() => Some("application/pdf"),
         _ => None,
     }

@@ -41,6 +41,16 @@ macro_rules! functions {
     };
 }
 
+/// The model messages of Vercel's AI SDK: the settings of a call, or their bare `messages` list.
+pub mod ai_sdk {
+    functions!(AiSdk);
+}
+
+/// Bedrock Converse: a request body, or its bare `messages` list.
+pub mod bedrock {
+    functions!(Bedrock);
+}
+
 /// Anthropic Messages: a request body, or its bare `messages` list.
 pub mod anthropic {
     functions!(Anthropic);

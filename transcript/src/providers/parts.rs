@@ -4,6 +4,16 @@ use std::fmt;
 
 use crate::{Message, Part, Role, injected};
 
+/// A system message with one of these, or with no content at all, configures the request.
+const TOOL_CHANGES: [&str; 6] = [
+    "tool_addition",
+    "tool_removal",
+    "toolAddition",
+    "toolRemoval",
+    "additional_tools",
+    "configuration_update",
+];
+
 /// Collects a message's parts. To edit one, it also collects the JSON pointer of each.
 #[derive(Default)]
 pub(super) struct Parts<'a> {
@@ -35,6 +45,9 @@ impl<'a> Parts<'a> {
                 message.role = Role::Injected;
             }
         }
+        let changes_tools = |part: &Part<'_>| matches!(part, Part::Opaque { kind, .. } if TOOL_CHANGES.contains(&kind.as_ref()));
+        message.standing =
+            role == Role::System && (message.parts.is_empty() || message.parts.iter().any(changes_tools));
         message
     }
 }

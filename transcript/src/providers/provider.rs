@@ -3,7 +3,7 @@ use serde_json::Value;
 use smart_compaction_overflow::Usage;
 
 use super::dialect::Dialect;
-use super::{anthropic, chat, gemini, responses};
+use super::{ai_sdk, anthropic, bedrock, chat, gemini, responses};
 use crate::{Error, Patch, View};
 
 /// A provider's JSON format. Each method takes a request body, or its bare list of messages.
@@ -30,6 +30,10 @@ pub enum Provider {
     Anthropic,
     /// Gemini's `generateContent`, in camel case or snake case.
     Gemini,
+    /// Amazon Bedrock's Converse, with bytes as base64.
+    Bedrock,
+    /// The model messages of Vercel's AI SDK, from version 5 on.
+    AiSdk,
 }
 
 impl Provider {
@@ -80,6 +84,8 @@ impl Provider {
             Self::OpenAiResponses => &responses::DIALECT,
             Self::Anthropic => &anthropic::DIALECT,
             Self::Gemini => &gemini::DIALECT,
+            Self::Bedrock => &bedrock::DIALECT,
+            Self::AiSdk => &ai_sdk::DIALECT,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::{fields, media};
+use super::media;
 use crate::Part;
 
 /// What a pointer leads to.
@@ -26,7 +26,13 @@ impl Target {
     }
 }
 
-pub(super) fn set_text(item: &mut Value, pointer: &str, target: Target, text: String) {
+pub(super) fn set_text(
+    item: &mut Value,
+    pointer: &str,
+    target: Target,
+    text: String,
+    set_payload: fn(&mut Value, String),
+) {
     let Some((parent, key)) = parent(item, pointer) else { return };
     let value = match parent {
         Value::Object(fields) => Some(fields.entry(key).or_insert(Value::Null)),
@@ -34,9 +40,6 @@ pub(super) fn set_text(item: &mut Value, pointer: &str, target: Target, text: St
     };
     let Some(value) = value else { return };
     match target {
-        Target::Payload if key == "response" => {
-            *value = if fields::has_error(value) { json!({"error": text}) } else { json!({"output": text}) };
-        }
         Target::Payload => set_payload(value, text),
         _ if value.is_string() => *value = text.into(),
         Target::Arguments if key == "arguments" && value.is_null() => *value = text.into(),
@@ -53,24 +56,18 @@ pub(super) fn set_text(item: &mut Value, pointer: &str, target: Target, text: St
     }
 }
 
-/// One text block takes the place of all that is not media, and keeps the other fields of the first.
-fn set_payload(payload: &mut Value, text: String) {
+/// For a string, or a list of typed blocks, in which one text block takes the place of all that can be shortened.
+pub(super) fn set_content(payload: &mut Value, text: String, text_type: &str) {
     if media::is_block(payload) {
         return;
     }
     let Value::Array(blocks) = payload else { return *payload = text.into() };
+    // The first text block's other fields stay.
     let template =
         blocks.iter().position(|block| block["text"].is_string()).map(|index| blocks.remove(index));
-    blocks.retain(media::is_block);
-    let mut block = match (template, blocks.first()) {
-        (Some(block), _) => block,
-        (None, Some(media)) if media["type"].as_str().is_some_and(|kind| kind.starts_with("input_")) => {
-            json!({"type": "input_text"})
-        }
-        (None, Some(_)) => json!({"type": "text"}),
-        (None, None) => return *payload = text.into(),
-    };
+    let mut block = template.unwrap_or_else(|| json!({"type": text_type}));
     block["text"] = text.into();
+    blocks.retain(|block| media::is_block(block) || block["type"] == "tool_reference");
     blocks.insert(0, block);
 }
 

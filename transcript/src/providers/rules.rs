@@ -1,5 +1,7 @@
 //! The order rules that the formats share.
 
+use std::collections::HashSet;
+
 use crate::{Error, Message, OpenCalls, Part};
 
 pub(super) fn invalid<T>(message: usize, problem: impl Into<String>) -> Result<T, Error> {
@@ -10,9 +12,9 @@ pub(super) fn has_call(message: &Message<'_>) -> bool {
     message.parts.iter().any(|part| matches!(part, Part::ToolCall { .. }))
 }
 
-/// Calls that await a result.
+/// Calls that await a result, and the ids of those that may get one at any time.
 #[derive(Default)]
-pub(super) struct Pending<'m>(OpenCalls<'m>);
+pub(super) struct Pending<'m>(OpenCalls<'m>, HashSet<&'m str>);
 
 impl<'m> Pending<'m> {
     /// Adds the message's calls, and strikes off those that its results answer.
@@ -20,7 +22,8 @@ impl<'m> Pending<'m> {
         for (number, part) in message.parts.iter().enumerate() {
             match part {
                 Part::ToolCall { id, .. } => self.0.open(id, index, number),
-                Part::ToolResult { id, .. } if self.0.answer(id).is_none() => {
+                Part::Hosted { id, output: None, .. } => drop(self.1.insert(id)),
+                Part::ToolResult { id, .. } if self.0.answer(id).is_none() && !self.1.remove(&**id) => {
                     return invalid(index, format!("the result for {id:?} follows no call that awaits it"));
                 }
                 _ => {}

@@ -73,11 +73,14 @@ pub(super) struct Conversation {
     tools: Option<Box<RawValue>>,
     model: Option<String>,
     numbers: Option<Vec<usize>>,
+    #[serde(default)]
+    earlier: Vec<HostMessage>,
 }
 
 impl Conversation {
     fn view(&self) -> View<'_> {
         let view = View::new(self.messages.iter().map(HostMessage::view))
+            .with_earlier(self.earlier.iter().map(HostMessage::view))
             .with_system(self.system.as_deref().unwrap_or_default())
             .with_tools(self.tools.as_deref().map_or("", RawValue::get));
         let view = set(view, self.numbers.clone(), View::with_numbers);
@@ -91,6 +94,7 @@ struct HostMessage {
     role: Role,
     parts: Vec<HostPart>,
     usage: Option<Usage>,
+    speaker: Option<String>,
     model: Option<String>,
     #[serde(default)]
     aborted: bool,
@@ -103,6 +107,7 @@ impl HostMessage {
         let mut message = Message::new(self.role, self.parts.iter().map(HostPart::view));
         message = set(message, self.usage, Message::with_usage);
         message = set(message, self.model.as_deref(), Message::with_model);
+        message = set(message, self.speaker.as_deref(), Message::with_speaker);
         if self.aborted {
             message = message.aborted();
         }
@@ -137,6 +142,14 @@ enum HostPart {
     },
     Opaque {
         kind: String,
+        #[serde(default)]
+        text: String,
+    },
+    NestedCall {
+        name: String,
+        arguments: String,
+        #[serde(default)]
+        is_error: bool,
     },
 }
 
@@ -159,7 +172,8 @@ impl HostPart {
             Self::ToolCall { id, name, arguments } => Part::tool_call(id, name, arguments),
             Self::ToolResult { id, text, is_error } => Part::tool_result(id, text, *is_error),
             Self::Media { media_type, pixels } => Part::media(media_type, *pixels),
-            Self::Opaque { kind } => Part::opaque(kind),
+            Self::Opaque { kind, text } => Part::readable(kind, text),
+            Self::NestedCall { name, arguments, is_error } => Part::nested_call(name, arguments, *is_error),
         }
     }
 }

@@ -23,12 +23,15 @@ pub(super) enum Order {
 
 /// What a job and the server hand each other.
 #[derive(Clone, Default)]
-pub(super) struct Host(Rc<(Cell<Option<Request>>, Cell<Option<Order>>)>);
+pub(super) struct Host {
+    request: Rc<Cell<Option<Request>>>,
+    order: Rc<Cell<Option<Order>>>,
+}
 
 impl Host {
     pub(super) async fn ask(&self, request: Request) -> Order {
-        self.0.0.set(Some(request));
-        poll_fn(|_| self.0.1.take().map_or(Poll::Pending, Poll::Ready)).await
+        self.request.set(Some(request));
+        poll_fn(|_| self.order.take().map_or(Poll::Pending, Poll::Ready)).await
     }
 }
 
@@ -65,7 +68,7 @@ impl Jobs {
 
     pub(super) fn resume(&mut self, id: &Value, order: Order) -> Result<Outcome, Failure> {
         let (host, work) = self.take(id)?;
-        host.0.1.set(Some(order));
+        host.order.set(Some(order));
         self.run(id, host, work)
     }
 
@@ -81,8 +84,10 @@ impl Jobs {
         if let Poll::Ready(outcome) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
             return outcome;
         }
-        let request =
-            host.0.0.take().ok_or_else(|| Failure::new(Code::Failed, "the job stopped without a request"))?;
+        let request = host
+            .request
+            .take()
+            .ok_or_else(|| Failure::new(Code::Failed, "the job stopped without a request"))?;
         self.0.insert(id.clone(), (host, work));
         Ok(Outcome::Request(request.into()))
     }

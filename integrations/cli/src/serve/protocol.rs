@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 use smart_compaction::overflow::{Forecast, ModelError, Usage};
+use smart_compaction::transcript::without_lone_surrogates;
 use smart_compaction::worktree::Worktree;
 use smart_compaction::{Config, JobOptions, ModelChoice, Reply, Report, Request, RunningWork};
 
@@ -31,7 +32,8 @@ pub(super) enum Op {
 
 /// A line's id, null if it has none that can be read, and what it asks for.
 pub(super) fn read_request(line: &[u8]) -> (Value, Result<Op, Failure>) {
-    let envelope = match str::from_utf8(line) {
+    let text = str::from_utf8(line).map(without_lone_surrogates);
+    let envelope = match &text {
         Ok(text) => parse::<Envelope<'_>>("JSON request", text),
         Err(cause) => Err(Failure::new(Code::BadRequest, format_args!("the line is not UTF-8: {cause}"))),
     };

@@ -110,7 +110,7 @@ async fn run(task: Task, host: Host) -> Result<Outcome, Failure> {
         Order::Answer(answer) => answer,
         Order::Finish => Err(ModelError::cancelled()),
     };
-    task.run_async(|request| ask(request)).await;
+    task.run_async(&ask).await;
     Ok(Outcome::Finished(true))
 }
 
