@@ -71,6 +71,15 @@ impl Compactor {
         Job::new(&self.0, view, options)
     }
 
+    /// What code carries, and no prose: the user's words, the plan and open tasks, actions, files, commands, running
+    /// work and git state, within the target. It is for a host that cannot replace its own summary, but can add to it.
+    ///
+    /// # Errors
+    /// [`Error::NothingToCompact`] for an empty history, and [`Error::NoRoom`] for a target that is too small.
+    pub fn carried(&self, view: &View<'_>, options: JobOptions) -> Result<String, Error> {
+        Job::new(&self.0, view, options.for_handoff().with_fixed_cut(view.messages().len()))?.into_blocks()
+    }
+
     /// For a host that [fixes the cut](JobOptions::with_fixed_cut) and sends the kept turns as text:
     /// shortens that text to the recent limit, newest turns first, if `checkpoint` covers it. In a small
     /// window the limit is a third of the threshold, so that a history just compacted is not due again.

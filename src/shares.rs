@@ -28,31 +28,39 @@ pub(crate) const LEAD: Share = Share(3, 5);
 
 // Of the target.
 pub(crate) const RECENT_TURNS: Share = Share(1, 2);
-pub(crate) const SUMMARY: Share = Share(1, 4);
-pub(crate) const NAMES: Share = Share(1, 5);
+pub(crate) const SUMMARY: Share = Share(2, 5);
+/// A request with an attachment that stays while it is open.
+pub(crate) const OPEN_REQUEST: Share = Share(1, 4);
+pub(crate) const NAMES: Share = Share(1, 8);
 
 // Of the checkpoint.
-pub(crate) const SUMMARY_AT_MOST: Share = Share(1, 2);
+pub(crate) const SUMMARY_AT_MOST: Share = Share(3, 5);
 
 // Of what the blocks of higher rank left.
 pub(crate) const NOTES: Share = Share(1, 16);
 pub(crate) const HELD_TURNS: Share = Share(2, 3);
-pub(crate) const USER_WORDS: Share = Share(2, 5);
+pub(crate) const USER_WORDS: Share = Share(1, 3);
 /// Rather than lose a message, or when there is room to spare.
 pub(crate) const USER_WORDS_AT_MOST: Share = Share(7, 10);
-pub(crate) const SECTIONS: Share = Share(3, 5);
-pub(crate) const COMMANDS_AT_LEAST: Share = Share(1, 5);
+pub(crate) const INSTRUCTIONS: Share = Share(1, 3);
+pub(crate) const SECTIONS: Share = Share(5, 6);
+/// Without a model, what the agent said is worth more than what code makes of it.
+pub(crate) const EXTRACTED_SECTIONS: Share = Share(1, 3);
 /// Of the room for notes, one system message.
 pub(crate) const SYSTEM_MESSAGE: Share = Share(2, 3);
-/// Any other block.
+/// Running work, identifiers, actions and the worktree.
 pub(crate) const BLOCK: Share = Share(1, 2);
+/// Files, commands, names and the index.
+pub(crate) const LIST: Share = Share(1, 4);
 
 // Of what is removed, so that a short history does not get a long checkpoint.
 pub(crate) const EXTRACT_OF_REMOVED: Share = Share(1, 5);
+pub(crate) const EXCERPTS_OF_REMOVED: Share = Share(1, 5);
 pub(crate) const NAMES_OF_REMOVED: Share = Share(1, 10);
 
 // Of the summariser's window, and of the prompt in it.
 pub(crate) const FOCUS: Share = Share(1, 8);
+pub(crate) const KEPT_IN_REQUEST: Share = Share(1, 8);
 pub(crate) const PREVIOUS_SUMMARY: Share = Share(1, 3);
 /// A history is summarised in stretches once the gist of its parts takes this much of the prompt.
 pub(crate) const GIST_OF_STRETCH: Share = Share(3, 2);
@@ -63,6 +71,9 @@ pub(crate) const WORDS: Share = Share(2, 5);
 
 // Room above these is of more use to the conversation.
 pub(crate) const MAX_SUMMARY_TOKENS: u64 = 8_000;
-pub(crate) const MAX_NAMES_TOKENS: u64 = 6_000;
+pub(crate) const MAX_NAMES_TOKENS: u64 = 1_500;
+pub(crate) const MAX_EXCERPTS_TOKENS: u64 = 12_000;
+pub(crate) const MAX_INSTRUCTIONS_TOKENS: u64 = 12_000;
+pub(crate) const MAX_KEPT_IN_REQUEST_TOKENS: u64 = 6_000;
 #[cfg(feature = "worktree")]
 pub(crate) const MAX_WORKTREE_TOKENS: u64 = 5_000;

@@ -23,7 +23,7 @@ static STATE_TAG: Lazy<Regex> = Lazy::new(|| {
         "^<(pinned-text|user-words|(?:read|changed|touched|modified)-files|working-names|recent-commands|\
          running-work|running-subagents|worktree-state|recent-turns|checkpoint-notes|protected-facts|\
          uncommitted-[a-z-]+|modified-lockfiles-and-assets|active-background-processes|\
-         recent-context-summarized)[ />]",
+         standing-instructions|actions-taken|recall-index|earlier-excerpts|recent-context-summarized)[ />]",
     )
 });
 static OUTER_TAG: Lazy<Regex> =
@@ -160,6 +160,15 @@ fn split(lines: &[(&str, bool)], titles: &[String]) -> Vec<(usize, String)> {
         let content = line[found.get_match().end()..].split_once(':').filter(|_| !title.contains(':'));
         Some((style, number, content.map_or("", |(_, content)| content.trim_matches(['*', ' '])).to_owned()))
     };
+    // The right titles do without their numbers.
+    let titled = |&(line, is_code): &(&str, bool)| {
+        let bare = line.trim_matches(['#', '*', ':', ' ', '\t']);
+        let index = titles.iter().position(|title| !is_code && title.eq_ignore_ascii_case(bare))?;
+        Some((0, index + 1, String::new()))
+    };
+    let has_titles =
+        (1..=titles.len()).all(|number| lines.iter().filter_map(titled).any(|(_, seen, _)| seen == number));
+    let heading = |line| if has_titles { titled(line) } else { heading(line) };
     let main_style = lines.iter().filter_map(heading).map(|(style, ..)| style).min();
     let mut found: Vec<(usize, String)> = Vec::new();
     for line in lines {

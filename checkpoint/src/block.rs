@@ -19,7 +19,7 @@ static PASSAGE_LABEL: Lazy<Regex> =
     Lazy::new(|| pattern(&format!(r"(?m)^\[(?:{BARE_LABEL}|=[^<\r\n]*?|)\]: ?")));
 static ITEM_LABEL: Lazy<Regex> = Lazy::new(|| pattern(r"^\[.*?\]: "));
 
-/// A kind of fact that code appends to the summary. Blocks are written in this order.
+/// A kind of fact that code appends to the summary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Block {
@@ -27,7 +27,7 @@ pub enum Block {
     Identifiers,
     /// Text that the host asked to have carried whole.
     Pinned,
-    /// What the person typed, labelled `earlier` or `open`.
+    /// What the person typed. A label starts with `earlier` or `open`, and may go on to say who, and to what.
     UserWords,
     /// Files that the agent read.
     ReadFiles,
@@ -45,6 +45,14 @@ pub enum Block {
     Recent,
     /// Remarks on the checkpoint itself.
     Notes,
+    /// What the host loaded once, the approved plan and the open tasks.
+    Instructions,
+    /// Calls of other tools that may have had an effect, with their outcome.
+    Actions,
+    /// Earlier messages that the recall tool can open.
+    Index,
+    /// What the agent said and saw in the summarised turns, quoted.
+    Excerpts,
 }
 
 /// One item of a [`Block`]. Any label and any text read back exactly.
@@ -72,16 +80,21 @@ impl Entry {
 }
 
 impl Block {
-    pub(crate) const ALL: [Self; 11] = [
+    /// In the order in which they are written.
+    pub(crate) const ALL: [Self; 15] = [
         Self::Identifiers,
         Self::Pinned,
         Self::UserWords,
+        Self::Instructions,
+        Self::Actions,
         Self::ReadFiles,
         Self::ChangedFiles,
         Self::Names,
         Self::Commands,
         Self::Running,
         Self::Worktree,
+        Self::Index,
+        Self::Excerpts,
         Self::Recent,
         Self::Notes,
     ];
@@ -110,7 +123,15 @@ impl Block {
 
     /// Passages keep their lines as they are. The other blocks are Markdown lists.
     fn holds_passages(self) -> bool {
-        matches!(self, Self::Pinned | Self::UserWords | Self::Worktree | Self::Recent)
+        matches!(
+            self,
+            Self::Pinned
+                | Self::UserWords
+                | Self::Instructions
+                | Self::Worktree
+                | Self::Excerpts
+                | Self::Recent
+        )
     }
 
     pub(crate) fn tag(self) -> Option<&'static str> {
@@ -118,6 +139,10 @@ impl Block {
             Self::Identifiers => return None,
             Self::Pinned => "pinned-text",
             Self::UserWords => "user-words",
+            Self::Instructions => "standing-instructions",
+            Self::Actions => "actions-taken",
+            Self::Index => "recall-index",
+            Self::Excerpts => "earlier-excerpts",
             Self::ReadFiles => "read-files",
             Self::ChangedFiles => "changed-files",
             Self::Names => "working-names",
@@ -135,6 +160,12 @@ impl Block {
             Self::UserWords => {
                 " Verbatim, oldest first. Earlier rules hold unless later words change them. \
                  Do not redo earlier requests; open ones are not finished."
+            }
+            Self::Instructions => " These still hold, unless later turns change them.",
+            Self::Actions => " Newest first. These have been done: do not repeat them.",
+            Self::Index => " Open one by its number with the `recall` tool.",
+            Self::Excerpts => {
+                " Quoted from the summarised turns, oldest first. Later ones may correct earlier ones."
             }
             Self::Commands => " Newest first.",
             Self::Running => " Do not start these again.",

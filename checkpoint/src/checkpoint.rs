@@ -85,7 +85,9 @@ impl fmt::Display for Checkpoint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(out, "{OPENING}{VERSION} round={}{}>", self.round, self.header)?;
         writeln!(out, "{LEAD_IN}\n\n{}", self.summary)?;
-        for (block, (entries, omitted)) in &self.blocks {
+        for (block, (entries, omitted)) in
+            Block::ALL.iter().filter_map(|block| self.blocks.get_key_value(block))
+        {
             out.write_str(&block.render(entries, *omitted))?;
         }
         out.write_str(CLOSING)

@@ -1,6 +1,8 @@
 use crate::{Sections, Summary, quote};
 
 const RULES: &str = include_str!("prompts/rules.md");
+const KEPT: &str = include_str!("prompts/kept.md");
+const LENGTH: &str = include_str!("prompts/length.md");
 /// One line for each of the default sections.
 const GUIDANCE: &str = include_str!("prompts/guidance.md");
 
@@ -18,6 +20,8 @@ pub struct Prompts {
 pub struct RequestParts<'a> {
     /// The transcript, already [quoted](quote). `None` when the request follows the history itself.
     pub conversation: Option<&'a str>,
+    /// The turns that stay after the summary, already [quoted](quote).
+    pub kept: Option<&'a str>,
     /// The summary to merge with.
     pub previous: Option<&'a Summary>,
     /// What the host or the user wants the summary to dwell on.
@@ -74,6 +78,9 @@ impl Prompts {
             // Such a request keeps the agent's own system prompt, so ours goes here.
             None => self.system.clone(),
         });
+        if let Some(kept) = parts.kept.filter(|kept| !kept.is_empty()) {
+            paragraphs.push(format!("{}\n<kept-turns>\n{}\n</kept-turns>", KEPT.trim_end(), kept.trim_end()));
+        }
         if let Some(focus) = parts.focus.filter(|focus| !focus.trim().is_empty()) {
             paragraphs.push(format!(
                 "Give most room to this:\n<summary-focus>\n{}\n</summary-focus>",
@@ -83,7 +90,7 @@ impl Prompts {
         paragraphs.push(if parts.previous.is_some() { &self.merge } else { &self.first }.clone());
         paragraphs.push(template(sections));
         if parts.max_words > 0 {
-            paragraphs.push(format!("Use at most {} words.", parts.max_words));
+            paragraphs.push(format!("Use at most {} words. {}", parts.max_words, LENGTH.trim_end()));
         }
         if let Some(defects) = parts.defects.filter(|defects| !defects.is_empty()) {
             paragraphs

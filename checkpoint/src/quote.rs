@@ -15,6 +15,7 @@ pub(crate) const BARE_LABEL: &str =
 // The plain word is matched in lower case only, so that `Vec<Conversation>` stays as it is.
 const TAG: &str = "conversation|(?i-u:context-checkpoint|pinned-text|user-words|read-files|changed-files|\
     working-names|recent-commands|running-work|worktree-state|recent-turns|checkpoint-notes|\
+    standing-instructions|actions-taken|recall-index|earlier-excerpts|kept-turns|\
     previous-summary|summary-focus|conversation-checkpoint|recent-context)";
 
 static DELIMITER: Lazy<Regex> = Lazy::new(|| {

@@ -54,6 +54,18 @@ impl<'m> Layout<'m> {
         self.blocks.insert(block, Filled { entries, omitted, tokens });
     }
 
+    /// As [`fill`](Self::fill), but never with less room than the block has.
+    pub(crate) fn grow(&mut self, block: Block, tokens: u64, make: impl FnOnce(u64) -> (Vec<Entry>, u64)) {
+        if self.blocks.get(&block).is_none_or(|filled| filled.tokens < tokens) {
+            self.fill(block, tokens, make);
+        }
+    }
+
+    /// Fills a block that is of use but promises nothing, so that what it leaves out is not counted.
+    pub(crate) fn offer(&mut self, block: Block, tokens: u64, make: impl FnOnce(u64) -> Vec<Entry>) {
+        self.fill(block, tokens, |tokens| (make(tokens), 0));
+    }
+
     /// The text of every entry so far.
     pub(crate) fn texts(&self) -> impl Iterator<Item = &str> {
         self.blocks
@@ -86,13 +98,13 @@ fn key(block: Block) -> &'static str {
     match block {
         Block::Identifiers => "identifiers",
         Block::UserWords => "user_words",
+        Block::Instructions => "instructions",
+        Block::Actions => "actions",
         Block::ReadFiles => "read_files",
         Block::ChangedFiles => "changed_files",
-        Block::Names => "names",
         Block::Commands => "commands",
         Block::Running => "running",
         Block::Worktree => "worktree",
-        Block::Recent => "recent",
         _ => "notes",
     }
 }

@@ -10,7 +10,11 @@ use crate::shares;
 use crate::transcript::{Message, Role};
 
 const NO_MODEL: &str = "No model wrote this summary: it was extracted from the history.";
-const RECALL: &str = "The removed messages can be searched with the `recall` tool.";
+const RECALL: &str =
+    "The `recall` tool searches and opens the removed messages. Use it before you redo work or ask again.";
+/// Codex sends these again after each compaction.
+const SENT_AGAIN: [&str; 4] =
+    ["instructions>", "<collaboration_mode>", "<model_switch>", "<personality_spec>"];
 const SYSTEM: &str = "system";
 const MIN_SYSTEM_TOKENS: u64 = 30;
 
@@ -21,7 +25,7 @@ pub(crate) struct Remarks {
     pub(crate) recall: bool,
 }
 
-/// The remarks, which are always written, then the latest system messages that fit `tokens`.
+/// The remarks, then the latest system messages that fit their share of `tokens`.
 pub(crate) fn block(
     plan: &Plan<'_>,
     remarks: Remarks,
@@ -33,7 +37,14 @@ pub(crate) fn block(
     let remarks = [(remarks.no_model, NO_MODEL), (remarks.recall, RECALL)];
     let mut entries: Vec<_> =
         remarks.iter().filter(|(holds, _)| *holds).map(|(_, text)| Entry::new("", *text)).collect();
-    let mut left = tokens.saturating_sub(entries.iter().map(cost).sum());
+    let used = entries.iter().map(cost).sum();
+    if used > tokens {
+        return (Vec::new(), 0);
+    }
+    if plan.terms.is_handoff {
+        return (entries, 0);
+    }
+    let mut left = shares::NOTES.of(tokens).saturating_sub(used);
 
     let carried = plan.previous_checkpoint().into_iter().flat_map(|previous| previous.entries(Block::Notes));
     let carried = carried.filter(|entry| entry.label() == SYSTEM).map(Entry::text);
@@ -42,8 +53,19 @@ pub(crate) fn block(
         .iter()
         .filter(|message| message.role() == Role::System && !message.is_pinned() && !message.is_standing());
     let texts: Vec<&str> = carried.chain(new.flat_map(Message::texts)).collect();
-    let (first, mut omitted, mut seen) = (entries.len(), 0, HashSet::new());
-    for text in texts.into_iter().rev().filter(|text| seen.insert(*text) && !text.trim().is_empty()) {
+    let staying = plan.view.messages()[..plan.view.start()].iter().chain(plan.kept_messages());
+    let staying = staying.filter(|message| message.role() == Role::System).flat_map(Message::texts);
+    let (first, mut omitted, mut seen) =
+        (entries.len(), 0, staying.chain([plan.view.system()]).collect::<HashSet<_>>());
+    let is_sent_again = |text: &str| {
+        let tag = text.trim_start().split_inclusive('>').next().filter(|tag| tag.starts_with('<'));
+        tag.is_some_and(|tag| SENT_AGAIN.iter().any(|end| tag.ends_with(end)))
+    };
+    for text in texts
+        .into_iter()
+        .rev()
+        .filter(|text| seen.insert(*text) && !text.trim().is_empty() && !is_sent_again(text))
+    {
         let short = (left >= MIN_SYSTEM_TOKENS)
             .then(|| budget::shrink(&redactor.apply(text), shares::SYSTEM_MESSAGE.of(left), meter));
         match short.map(|text| Entry::new(SYSTEM, text)).filter(|entry| cost(entry) <= left) {

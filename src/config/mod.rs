@@ -68,6 +68,9 @@ impl Config {
         with_recent_turns(recent_turns: RecentTurns);
         /// The summariser's context window in tokens. Default: the conversation's.
         with_model_window(model_window: u64);
+        /// The most of the conversation that one summary request holds. Less is cheaper, and the summary knows less.
+        /// Default: whatever the summariser's window has room for.
+        with_max_transcript_tokens(max_transcript_tokens: u64);
         /// The most model calls that one job asks for. Default: 12.
         with_max_calls(max_calls: u32);
         /// What a job gives when every attempt fails. Default: a checkpoint made without a model.

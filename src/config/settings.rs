@@ -48,6 +48,7 @@ pub(crate) struct Settings {
     pub(crate) max_recent_tokens: u64,
     pub(crate) recent_turns: RecentTurns,
     pub(crate) model_window: Option<u64>,
+    pub(crate) max_transcript_tokens: Option<u64>,
     pub(crate) max_calls: u32,
     pub(crate) on_failure: OnFailure,
     pub(crate) redact: bool,
@@ -86,6 +87,7 @@ impl Default for Settings {
             max_recent_tokens: 40_000,
             recent_turns: RecentTurns::Auto,
             model_window: None,
+            max_transcript_tokens: None,
             max_calls: 12,
             on_failure: OnFailure::Extract,
             redact: true,
@@ -107,6 +109,7 @@ impl Settings {
         let positive = [
             ("target_tokens", self.target_tokens),
             ("model_window", self.model_window),
+            ("max_transcript_tokens", self.max_transcript_tokens),
             ("max_calls", Some(self.max_calls.into())),
         ];
         if let Some((key, _)) = positive.into_iter().find(|(_, value)| *value == Some(0)) {

@@ -4,6 +4,7 @@ mod ladder;
 pub(crate) mod options;
 mod prompt;
 pub(crate) mod request;
+mod substance;
 pub(crate) mod written;
 
 use crate::assemble::{Assembly, Material};
@@ -121,7 +122,7 @@ impl<'v> Job<'v> {
                 self.ladder.too_long(Some(read), asked.sent);
                 Some(format!("the server read only {read} tokens of the request"))
             }
-            Ok(reply) => match self.accept(&reply) {
+            Ok(reply) => match self.accept(&reply, &asked.request) {
                 Ok(summary) => {
                     self.progress.summary = Some(summary);
                     self.progress.done = asked.through;
@@ -165,16 +166,7 @@ impl<'v> Job<'v> {
             return Err(Error::Failed { attempts });
         }
         let method = if is_complete && self.progress.done > 0 { Method::Model } else { Method::Extract };
-        let material = Material {
-            setup: self.setup,
-            plan: &self.plan,
-            redactor: &self.redactor,
-            method,
-            summary: self.progress.summary.as_ref(),
-            summarised: self.progress.done,
-            covers_kept: self.progress.covers_kept,
-        };
-        let compaction = Assembly::new(material, &self.options.host).compaction(attempts)?;
+        let compaction = self.assembly(method).compaction(attempts)?;
         #[cfg(feature = "tracing")]
         tracing::info!(
             method = ?compaction.report().method(),
@@ -216,6 +208,23 @@ impl<'v> Job<'v> {
         self.finish()
     }
 
+    pub(crate) fn into_blocks(self) -> Result<String, Error> {
+        self.assembly(Method::Extract).blocks()
+    }
+
+    fn assembly(&self, method: Method) -> Assembly<'_, 'v> {
+        let material = Material {
+            setup: self.setup,
+            plan: &self.plan,
+            redactor: &self.redactor,
+            method,
+            summary: self.progress.summary.as_ref(),
+            summarised: self.progress.done,
+            covers_kept: self.progress.covers_kept,
+        };
+        Assembly::new(material, &self.options.host)
+    }
+
     /// Whether some messages are in no summary yet.
     pub(crate) fn needs_model(&self) -> bool {
         self.cleared.is_none() && self.progress.done < self.plan.to_summarise().len()
@@ -237,11 +246,18 @@ impl<'v> Job<'v> {
         }
     }
 
-    fn accept(&self, reply: &Reply) -> Result<Summary, String> {
+    fn accept(&self, reply: &Reply, request: &Request) -> Result<Summary, String> {
         if let Some(defect) = reply.defect() {
             return Err(defect);
         }
-        self.setup.sections.accept(&self.redactor.apply(&reply.text)).map_err(|defects| defects.to_string())
+        let sections = &self.setup.sections;
+        let summary =
+            sections.accept(&self.redactor.apply(&reply.text)).map_err(|defects| defects.to_string())?;
+        let transcript =
+            request.prompt.rsplit_once("</conversation>").map(|(transcript, _)| transcript.to_owned());
+        let typed =
+            || self.plan.removed.iter().flat_map(|message| message.texts()).collect::<Vec<_>>().join("\n");
+        substance::judge(summary, self.progress.summary.as_ref(), &transcript.unwrap_or_else(typed), sections)
     }
 }
 

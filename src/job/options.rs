@@ -37,6 +37,20 @@ impl JobOptions {
         Self { terms: Terms { fixed_cut: Some(first_kept), ..self.terms }, ..self }
     }
 
+    /// Says that a host which fixes the cut also makes the edits that shorten kept messages. Without this the report
+    /// counts those messages whole.
+    #[must_use]
+    pub fn with_edits(self) -> Self {
+        Self { terms: Terms { takes_edits: true, ..self.terms }, ..self }
+    }
+
+    /// Makes the checkpoint one text that a fresh agent of any make can start from: it holds the newest turns too, and
+    /// none of this host's system text.
+    #[must_use]
+    pub fn for_handoff(self) -> Self {
+        Self { terms: Terms { is_handoff: true, ..self.terms }, ..self }
+    }
+
     /// Lists all the shells and subagents that are running. Without this they are found in the transcript,
     /// and marked as unverified.
     #[must_use]

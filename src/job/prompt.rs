@@ -14,7 +14,7 @@ pub(crate) const ASSUMED_WINDOW: u64 = 128_000;
 const FRAMING_TOKENS: u64 = 48;
 /// With less room than this, a summary would say nothing of the conversation.
 const MIN_CONVERSATION_TOKENS: u64 = 100;
-const MAX_WORDS: u64 = 1_500;
+const MAX_WORDS: u64 = 3_000;
 
 /// How far the summary has come.
 pub(crate) struct Progress {
@@ -96,10 +96,26 @@ pub(crate) fn next(
     let tokens =
         room.checked_sub(frame + FRAMING_TOKENS + 8).filter(|&tokens| tokens >= MIN_CONVERSATION_TOKENS)?;
 
+    let most = setup.config.max_transcript_tokens.unwrap_or(u64::MAX);
+    let kept_budget = shares::KEPT_IN_REQUEST.of(tokens.min(most)).min(shares::MAX_KEPT_IN_REQUEST_TOKENS);
+    let kept = (kept_budget >= MIN_CONVERSATION_TOKENS && !plan.covers_kept).then(|| {
+        render::transcript(&plan.after_summary(), &setup.tools, &redactor.uncounted(), meter, kept_budget).0
+    });
+    parts.kept = kept.as_deref();
+    let with_kept = meter.text(system) + meter.text(&setup.prompts.request(&setup.sections, parts));
+    let tokens = tokens.saturating_sub(with_kept.saturating_sub(frame));
+
     // Half of the calls are left for retries.
     let stretch = render::stretches(messages, meter, tokens, (calls_left / 2).max(1));
     let end = stretch.first().map_or(messages.len(), |stretch| stretch.end).clamp(1, messages.len());
-    let (conversation, tokens) = render::transcript(&messages[..end], &setup.tools, redactor, meter, tokens);
+    let (conversation, tokens) =
+        render::transcript(&messages[..end], &setup.tools, redactor, meter, tokens.min(most));
     parts.conversation = Some(&conversation);
-    Some(asked(setup.prompts.request(&setup.sections, parts), frame + tokens, progress.done + end, false))
+    parts.kept = parts.kept.filter(|_| end == messages.len());
+    Some(asked(
+        setup.prompts.request(&setup.sections, parts),
+        if parts.kept.is_some() { with_kept } else { frame } + tokens,
+        progress.done + end,
+        false,
+    ))
 }

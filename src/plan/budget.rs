@@ -24,12 +24,19 @@ pub(crate) struct Target {
 
 impl Target {
     /// `overhead` is what no compaction can shrink: the system prompt and the tools.
-    pub(crate) fn new(threshold: u64, overhead: u64, pinned: u64, asked: Option<u64>) -> Result<Self, Error> {
+    pub(crate) fn new(
+        threshold: u64,
+        overhead: u64,
+        pinned: u64,
+        frame: u64,
+        asked: Option<u64>,
+    ) -> Result<Self, Error> {
         let free = threshold.saturating_sub(overhead);
         let room = free - shares::HEADROOM.of(free);
         let needed = overhead.saturating_add(MIN_CHECKPOINT_TOKENS + shares::HEADROOM.of(free));
         Error::unless_room("the system prompt and tools", needed, threshold)?;
-        let (most, floor) = (asked.unwrap_or(room).min(room), pinned.saturating_add(MIN_CHECKPOINT_TOKENS));
+        let (most, floor) =
+            (asked.unwrap_or(room).min(room), pinned.saturating_add(frame.max(MIN_CHECKPOINT_TOKENS)));
         Error::unless_room("the pinned text and the checkpoint's frame", floor, most)?;
         let tokens = asked
             .unwrap_or(

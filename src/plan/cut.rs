@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use crate::RecentTurns;
 use crate::forecast::native;
+use crate::tools::ends_turn;
 use crate::transcript::{Binding, Message, OpenCalls, Part, Role};
 
 const MAX_RUNNING_MESSAGES: usize = 200;
@@ -163,4 +164,19 @@ fn needs_next(part: &Part<'_>) -> bool {
 
 pub(crate) fn is_bound(part: &Part<'_>) -> bool {
     matches!(part, Part::Reasoning { binding: Binding::Prefix, .. })
+}
+
+/// The request before `kept` that has an attachment and no finished reply, if the kept turns can follow it.
+pub(crate) fn open_attachment(messages: &[Message<'_>], kept: usize) -> Option<usize> {
+    const MAX_TEXT_BYTES: usize = 4_000;
+    let open =
+        (0..messages.len()).rev().take_while(|&index| !ends_turn(&messages[index], messages.get(index + 1)));
+    let can_stay = |message: &Message<'_>| {
+        message.role() == Role::User
+            && message.parts().iter().any(|part| matches!(part, Part::Media { .. }))
+            && message.parts().iter().all(|part| matches!(part, Part::Media { .. } | Part::Text { .. }))
+            && message.texts().map(str::len).sum::<usize>() <= MAX_TEXT_BYTES
+    };
+    let may_follow = messages.get(kept).is_none_or(|next| next.role() == Role::Assistant);
+    open.filter(|_| may_follow).find(|&index| index < kept && can_stay(&messages[index]))
 }

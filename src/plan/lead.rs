@@ -23,7 +23,7 @@ pub(crate) fn is_near(setup: &Setup, view: &View<'_>, forecast: &Forecast) -> bo
     let overhead =
         Forecaster::new(&setup.estimator, view).meter().within(forecast.threshold()).overhead(view);
     // Where there is no room, planning says so, and the host should hear of it early.
-    let Ok(target) = Target::new(forecast.threshold(), overhead, 0, config.target_tokens) else {
+    let Ok(target) = Target::new(forecast.threshold(), overhead, 0, 0, config.target_tokens) else {
         return true;
     };
     distance < shares::LEAD.of(target.most_recent.min(config.max_recent_tokens))

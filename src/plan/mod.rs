@@ -13,13 +13,13 @@ pub(crate) mod trim;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::checkpoint::{Block, Checkpoint, Entry, Number};
+use crate::checkpoint::{Block, Checkpoint, Entry, Number, Summary};
 use crate::config::setup::Setup;
 use crate::forecast::meter::Meter;
 use crate::forecast::{ACKNOWLEDGEMENT, Forecaster};
 use crate::overflow::{Forecast, Limits, ModelError};
 use crate::plan::budget::Target;
-use crate::plan::cut::CutPoints;
+use crate::plan::cut::{CutPoints, open_attachment};
 use crate::plan::kept::Kept;
 use crate::plan::numbering::Numbering;
 use crate::plan::previous::{Origin, Previous};
@@ -33,6 +33,10 @@ pub(crate) struct Terms {
     pub(crate) fixed_cut: Option<usize>,
     /// The error with which the provider refused the conversation.
     pub(crate) refusal: Option<ModelError>,
+    /// Whether a host that fixes the cut also makes the edits to the kept messages.
+    pub(crate) takes_edits: bool,
+    /// The checkpoint is for another agent, and must hold all.
+    pub(crate) is_handoff: bool,
     /// A summary of the messages before this index is ready, so a cut there needs no model.
     pub(crate) keep_from: Option<usize>,
     /// The plan is made early, and this much will be added to the kept turns before it is due.
@@ -58,6 +62,11 @@ pub(crate) struct Plan<'v> {
     pub(crate) summarised_end: usize,
     pub(crate) first_kept: usize,
     pub(crate) kept: Kept,
+    /// The index of a removed request that stays all the same, for the sake of its attachment.
+    pub(crate) retained: Option<usize>,
+    /// What the removed and the shortened messages took, which the checkpoint must not outgrow.
+    pub(crate) freed_tokens: u64,
+    pub(crate) terms: Terms,
     /// Whether the kept messages are summarised too.
     pub(crate) covers_kept: bool,
     pub(crate) has_running_call: bool,
@@ -89,9 +98,10 @@ impl<'v> Plan<'v> {
             threshold,
             meter.overhead(view).saturating_add(standing),
             pinned,
+            frame_tokens(setup, &meter),
             config.target_tokens,
         )?;
-        let numbering = Numbering::new(view, previous.as_ref(), config.recall);
+        let numbering = Numbering::new(view, previous.as_ref(), config.recall, terms.is_handoff);
         let turns = Turns {
             history: view.messages(),
             first,
@@ -123,20 +133,51 @@ impl<'v> Plan<'v> {
         let is_needed = || {
             terms.refusal.is_some()
                 || before.is_due()
-                || total(&view.messages()[view.start()..], &meter) > target.tokens
+                || total_up_to(&view.messages()[view.start()..], &meter, target.tokens + 1) > target.tokens
         };
-        if messages.is_empty() && previous.is_none() || gains_nothing && !is_needed() {
+        let acknowledgement = meter.message(&Message::text(Role::Assistant, ACKNOWLEDGEMENT));
+        let mut checkpoint_tokens = (target_tokens - kept_tokens).saturating_sub(acknowledgement);
+        let retained =
+            open_attachment(messages, cut.kept).filter(|_| terms.fixed_cut.is_none() && !terms.is_handoff);
+        let retained =
+            retained.map(|index| (first + index, meter.message(&messages[index]))).filter(|&(_, tokens)| {
+                tokens
+                    <= shares::OPEN_REQUEST
+                        .of(target_tokens)
+                        .min(checkpoint_tokens.saturating_sub(target.floor + held_tokens))
+            });
+        let retained_tokens = retained.map_or(0, |(_, tokens)| tokens);
+        checkpoint_tokens -= retained_tokens;
+        let staying = [kept.tokens, standing, retained_tokens, acknowledgement]
+            .into_iter()
+            .fold(0, u64::saturating_add);
+        let freed_tokens = match terms.is_handoff || before.is_due() || terms.refusal.is_some() {
+            true => u64::MAX,
+            false => total_up_to(
+                &view.messages()[view.start()..],
+                &meter,
+                staying.saturating_add(checkpoint_tokens),
+            )
+            .saturating_sub(staying),
+        };
+        let is_too_short = freed_tokens < target.floor && !(covers_kept && kept_tokens > target.floor);
+        if messages.is_empty() && previous.is_none()
+            || is_too_short
+            || gains_nothing && !terms.is_handoff && !is_needed()
+        {
             return Err(Error::NothingToCompact);
         }
 
-        let acknowledgement = meter.message(&Message::text(Role::Assistant, ACKNOWLEDGEMENT));
         let unsummarised_to = earlier + summarised_to;
         Ok(Self {
             unsummarised: if covered == 0 { known } else { (earlier + covered).min(unsummarised_to) }
                 ..unsummarised_to,
             held: earlier + cut.text..removed.len(),
             held_tokens,
-            checkpoint_tokens: (target_tokens - kept_tokens).saturating_sub(acknowledgement),
+            checkpoint_tokens,
+            retained: retained.map(|(index, _)| index),
+            freed_tokens: if covers_kept { u64::MAX } else { freed_tokens },
+            terms: terms.clone(),
             summarised_end: first + summarised_to,
             first_kept: first + cut.kept,
             named_limit: terms.refusal.as_ref().and_then(ModelError::limit_tokens),
@@ -179,6 +220,11 @@ impl<'v> Plan<'v> {
         if self.covers_kept { [messages, self.kept_messages()].concat().into() } else { messages.into() }
     }
 
+    /// The turns that the summary does not cover: those held as text, and the kept messages.
+    pub(crate) fn after_summary(&self) -> Vec<Message<'v>> {
+        [&self.removed[self.unsummarised.end..], self.kept_messages()].concat()
+    }
+
     /// The summary's share of the target.
     pub(crate) fn summary_tokens(&self) -> u64 {
         let most = shares::SUMMARY_AT_MOST.of(self.checkpoint_tokens).min(shares::MAX_SUMMARY_TOKENS);
@@ -207,6 +253,25 @@ fn is_just_compacted(previous: Option<&Previous>, following: &[Message<'_>]) -> 
 
 fn total(messages: &[Message<'_>], meter: &Meter) -> u64 {
     messages.iter().map(|message| meter.message(message)).fold(0, u64::saturating_add)
+}
+
+/// As [`total`], but it stops counting at `most`.
+fn total_up_to(messages: &[Message<'_>], meter: &Meter, most: u64) -> u64 {
+    let add = |sum: u64, message| Some(sum.saturating_add(meter.message(message))).filter(|&sum| sum < most);
+    messages.iter().try_fold(0, add).unwrap_or(most)
+}
+
+/// The checkpoint with nothing in it, under the longest header.
+fn frame_tokens(setup: &Setup, meter: &Meter) -> u64 {
+    let mut blank = Checkpoint::new(u32::MAX, Summary::new(&setup.sections, Vec::new()));
+    meter.write_learnt(blank.header_mut());
+    for number in
+        [Number::Kept, Number::Covered, Number::Through, Number::Limit, Number::Omitted, Number::Archived]
+    {
+        blank.header_mut().set(number, u32::MAX.into());
+    }
+    meter.message(&Message::text(Role::User, blank.to_string()))
+        + meter.message(&Message::text(Role::Assistant, ACKNOWLEDGEMENT))
 }
 
 fn pinned_tokens(previous: Option<&Checkpoint>, messages: &[Message<'_>], meter: &Meter) -> u64 {

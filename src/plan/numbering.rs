@@ -14,8 +14,13 @@ pub(crate) struct Numbering<'v> {
 }
 
 impl<'v> Numbering<'v> {
-    pub(crate) fn new(view: &'v View<'v>, previous: Option<&Previous>, has_recall: bool) -> Self {
-        let has_recall = has_recall || view.tools().contains(RECALL_OPENING);
+    pub(crate) fn new(
+        view: &'v View<'v>,
+        previous: Option<&Previous>,
+        has_recall: bool,
+        is_handoff: bool,
+    ) -> Self {
+        let has_recall = !is_handoff && (has_recall || view.tools().contains(RECALL_OPENING));
         let archived = previous.and_then(|previous| previous.checkpoint.header().get(Number::Archived));
         Self {
             view: has_recall.then_some(view),

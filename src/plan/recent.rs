@@ -60,6 +60,9 @@ impl Turns<'_, '_> {
             }
         }
         let mut cut = cut_points.cut(messages, text, config.recent_turns);
+        if terms.is_handoff {
+            cut.kept = messages.len();
+        }
         let max_tokens = target.recent.min(config.max_recent_tokens);
         // What must stay a message gets a little room even under a limit of zero.
         let edited_tokens = target.recent.min(config.max_recent_tokens.max(MIN_CHECKPOINT_TOKENS));

@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 4;
 
 /// At most `max_bytes`, of which the long values take at most `bulk_bytes`. Strings are written without JSON's
 /// escapes, which cost tokens and hide secrets.
-pub(super) fn shorten(
+pub(crate) fn shorten(
     arguments: &Arguments,
     bulk_bytes: usize,
     max_bytes: usize,

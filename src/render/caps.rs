@@ -1,6 +1,6 @@
 //! How much of each piece a summariser needs, however much room there is.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use super::piece::{Body, Label, Piece};
 use crate::tools::{Action, Arguments, Kind, Step, Tools};
@@ -12,27 +12,29 @@ struct Cap {
     new_bytes: usize,
 }
 
-const REPLY: Cap = Cap { old_bytes: 1_500, new_bytes: 8_000 };
+/// The reply that ends a turn, a subagent's report or a plan.
+const REPORT: Cap = Cap { old_bytes: 16_000, new_bytes: 16_000 };
 /// What the agent says between calls, which is where it states its findings.
-const NARRATION: Cap = Cap { old_bytes: 400, new_bytes: 2_000 };
+const NARRATION: Cap = Cap { old_bytes: 4_000, new_bytes: 8_000 };
 const REASONING: Cap = Cap { old_bytes: 200, new_bytes: 1_200 };
-const CONTEXT: Cap = Cap { old_bytes: 200, new_bytes: 600 };
+const CONTEXT: Cap = Cap { old_bytes: 300, new_bytes: 600 };
 const FAILURE: Cap = Cap { old_bytes: 4_000, new_bytes: 8_000 };
 /// The output of a command that may build, test or install.
-const RUN: Cap = Cap { old_bytes: 320, new_bytes: 2_000 };
+const RUN: Cap = Cap { old_bytes: 1_400, new_bytes: 2_400 };
 /// A file's content or a listing, which the agent can fetch again.
-const LOOK: Cap = Cap { old_bytes: 140, new_bytes: 1_200 };
+const LOOK: Cap = Cap { old_bytes: 1_000, new_bytes: 2_000 };
 /// What a tool says when it has changed a file, which is often the file once more.
 const RECEIPT: Cap = Cap { old_bytes: 160, new_bytes: 400 };
-/// The answer of a tool that we do not know: a subagent's report, a web page, the user's choice.
-const ANSWER: Cap = Cap { old_bytes: 1_200, new_bytes: 4_000 };
-const COMMAND: Cap = Cap { old_bytes: 400, new_bytes: 2_000 };
-const CHANGE: Cap = Cap { old_bytes: 400, new_bytes: 2_400 };
+/// The answer of a tool that we do not know: a web page, a customer's record.
+const ANSWER: Cap = Cap { old_bytes: 3_000, new_bytes: 6_000 };
+const COMMAND: Cap = Cap { old_bytes: 3_000, new_bytes: 4_000 };
+const CHANGE: Cap = Cap { old_bytes: 4_000, new_bytes: 6_000 };
 /// A change to a file that is changed again later.
-const SUPERSEDED: Cap = Cap { old_bytes: 0, new_bytes: 600 };
+const SUPERSEDED: Cap = Cap { old_bytes: 1_200, new_bytes: 2_000 };
 
 /// The most that the short values of one call take, beside its long ones.
 const SHORT_VALUES_BYTES: usize = 500;
+const LEAST_REPEAT_BYTES: usize = 200;
 const LEAST_SAVING_BYTES: usize = 60;
 
 /// Caps every piece but the user's words, and removes a read that is repeated later.
@@ -52,7 +54,7 @@ pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Argume
         let plan = piece.step.and_then(|step| plans.get(step)).unwrap_or(&Plan::UNKNOWN);
         piece.max_bytes = match piece.label {
             Label::User => usize::MAX,
-            Label::Assistant | Label::Context if piece.is_key => bytes(REPLY),
+            Label::Assistant | Label::Context if piece.is_key => bytes(REPORT),
             Label::Assistant => bytes(NARRATION),
             Label::Reasoning => bytes(REASONING),
             Label::Context => bytes(CONTEXT),
@@ -102,8 +104,9 @@ impl Plan {
 /// What succeeded after the step in hand.
 #[derive(Default)]
 struct Later<'m> {
-    reads: HashSet<(&'m str, &'m str)>,
-    read_files: HashSet<String>,
+    /// By tool and arguments, the result that is shown.
+    reads: HashMap<(&'m str, &'m str), &'m str>,
+    outputs: HashSet<&'m str>,
     changed_files: HashSet<String>,
     has_todo_list: bool,
 }
@@ -127,26 +130,39 @@ impl<'m> Later<'m> {
                 (false, None) => plan(CHANGE, RECEIPT, Shown::Excerpt),
             };
         }
+        let output = step.result.unwrap_or_default();
+        let is_repeat = succeeded && output.len() > LEAST_REPEAT_BYTES && !self.outputs.insert(output);
+        let excerpt = if is_repeat { Shown::Note("[same output as a later call]") } else { Shown::Excerpt };
         if action.command.is_some() && !action.only_looks {
-            return plan(COMMAND, RUN, Shown::Excerpt);
+            return plan(COMMAND, RUN, excerpt);
         }
         if succeeded && !action.reads.is_empty() {
-            let read_again = again(&mut self.read_files, action.reads);
-            let shown = match self.reads.insert((step.name, step.arguments)) {
-                false => Shown::Nothing,
-                true if read_again => Shown::Note("[file read again later]"),
-                true if action.command.is_some() => Shown::Excerpt,
-                true => Shown::Ends,
+            // A short result may only say that nothing has changed, so it stands for no other.
+            let later = self.reads.entry((step.name, step.arguments)).or_default();
+            let is_superseded = *later == output && !output.is_empty()
+                || later.len() > LEAST_REPEAT_BYTES && later.len() >= output.len() / 2;
+            if !is_superseded {
+                *later = output;
+            }
+            let shown = match excerpt {
+                _ if is_superseded => Shown::Nothing,
+                Shown::Excerpt if action.command.is_none() => Shown::Ends,
+                shown => shown,
             };
             return plan(COMMAND, LOOK, shown);
         }
         if action.command.is_some() {
-            return plan(COMMAND, LOOK, Shown::Excerpt);
+            return plan(COMMAND, LOOK, excerpt);
         }
         match kind {
             Kind::TodoList if succeeded => {
                 let replaced = std::mem::replace(&mut self.has_todo_list, true);
                 plan(ANSWER, RECEIPT, if replaced { Shown::Nothing } else { Shown::Excerpt })
+            }
+            Kind::Subagent | Kind::AwaitSubagents => plan(CONTEXT, REPORT, excerpt),
+            Kind::Plan | Kind::Finish => plan(REPORT, CONTEXT, excerpt),
+            Kind::TodoCreate | Kind::TodoUpdate | Kind::Skill | Kind::Recall => {
+                plan(CONTEXT, RECEIPT, excerpt)
             }
             Kind::Search => plan(COMMAND, LOOK, Shown::Excerpt),
             Kind::Poll => plan(COMMAND, RUN, Shown::Excerpt),

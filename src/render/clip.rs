@@ -29,6 +29,18 @@ impl<'r> Clipper<'r> {
         start(&line, max_bytes)
     }
 
+    /// The start and the end of a text, on one line. A report gives its verdict at one or the other.
+    pub(crate) fn ends(&self, text: &str, max_bytes: usize) -> String {
+        let line = self.redactor.apply(text).split_whitespace().collect::<Vec<_>>().join(" ");
+        if line.len() <= max_bytes {
+            return line;
+        }
+        let tail = &line[line.ceil_char_boundary(line.len() - max_bytes / 2)..];
+        let sentence = tail.split_once(". ").filter(|(_, rest)| rest.len() >= tail.len() / 3);
+        let tail = sentence.or_else(|| tail.split_once(' ')).map_or(tail, |(_, rest)| rest);
+        format!("{} {tail}", start(&line, max_bytes / 2))
+    }
+
     /// The start of a text, with its lines indented to continue a list item.
     pub(crate) fn passage(&self, text: &str, max_bytes: usize) -> String {
         let text = self.redacted(text.trim(), max_bytes);

@@ -1,6 +1,6 @@
 //! Messages as labelled text within a budget: the transcript of a summary request, and kept turns.
 
-mod arguments;
+pub(crate) mod arguments;
 mod caps;
 pub(crate) mod clip;
 mod fit;

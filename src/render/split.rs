@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::piece::{Body, Label, Piece};
-use crate::tools::{Arguments, Step, ends_turn, failed};
+use crate::tools::{Arguments, Step, ends_turn, failed, is_report};
 use crate::transcript::{Message, Part, Role};
 
 /// The last messages are the work in hand.
@@ -78,7 +78,10 @@ pub(super) fn pieces<'m>(
         if let Some((number, step)) = own_step() {
             list.result(step.name, step.result, step.failed, Some(number));
             holds_output = true;
-        } else if message.role() == Role::Checkpoint || ends_turn(message, messages.get(index + 1)) {
+        } else if message.role() == Role::Checkpoint
+            || ends_turn(message, messages.get(index + 1))
+            || message.texts().any(is_report)
+        {
             for piece in &mut list.pieces[first..] {
                 piece.is_key |= piece.label != Label::Reasoning;
             }

@@ -61,10 +61,14 @@ impl Kind {
             "task" | "agent" | "subagent" | "sessionsspawn" | "spawnagent" => Self::Subagent,
             "wait" | "waitagent" => Self::AwaitSubagents,
             "subagents" => Self::ListSubagents,
-            "askuserquestion" | "askuser" | "question" | "askfollowupquestion" | "requestuserinput" => {
-                Self::Question
-            }
-            "exitplanmode" => Self::Plan,
+            "askuserquestion"
+            | "askuser"
+            | "askquestion"
+            | "askhuman"
+            | "question"
+            | "askfollowupquestion"
+            | "requestuserinput" => Self::Question,
+            "exitplanmode" | "planexit" => Self::Plan,
             "todowrite" | "writetodos" | "updateplan" | "settodolist" | "tasktracker" | "updatetodolist"
             | "managetodolist" | "updatetodos" | "todo" => Self::TodoList,
             "taskcreate" => Self::TodoCreate,
@@ -75,6 +79,19 @@ impl Kind {
             _ => Self::Unknown,
         }
     }
+}
+
+/// Whether a name's first or last word says that the tool only looks, as in `get_order` and `WebSearch`.
+pub(super) fn only_looks(name: &str) -> bool {
+    const OPENING: &str = "get list search read fetch find lookup view describe show think retrieve browse enterplanmode taskoutput taskget tasklist todoread lsp";
+    const CLOSING: &str = "search fetch lookup snapshot screenshot thinking";
+    let name = plain_name(name);
+    let also_acts = ["orcreate", "andsend", "andupdate", "anddelete", "andreplace"]
+        .iter()
+        .any(|words| name.contains(words));
+    !also_acts
+        && (OPENING.split(' ').any(|verb| name.starts_with(verb))
+            || CLOSING.split(' ').any(|verb| name.ends_with(verb)))
 }
 
 /// A tool's name without its namespace, case or separators: `mcp__fs__read_file` gives `readfile`.
@@ -107,6 +124,7 @@ pub(crate) mod keys {
     pub(crate) const WHOLE_FILE: Keys = &["content", "file_text"];
     /// What a subagent is asked to do, the shortest wording first.
     pub(crate) const TASK: Keys = &["description", "label", "task", "message", "prompt"];
+    pub(crate) const PLAN: Keys = &["plan"];
     /// What any other call is about.
     pub(crate) const SUBJECT: Keys =
         &["description", "label", "pattern", "query", "url", "skill", "name", "path", "task"];

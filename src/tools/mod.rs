@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use arguments::{Arguments, Text, readable};
 pub(crate) use catalogue::{Kind, RECALL_OPENING, keys, plain_name};
-pub(crate) use outcome::{exit_code, failed};
+pub(crate) use outcome::{exit_code, failed, is_report, program_output};
 pub(crate) use steps::{Step, ends_turn, steps};
 
 /// Describes one of the host's own tools, so that its files and commands reach the checkpoint.
@@ -108,6 +108,11 @@ impl Tools {
             Some(ToolRule { reads: Some(_), .. }) => Kind::Read,
             Some(_) => Kind::Unknown,
         }
+    }
+
+    /// Whether a tool that we know nothing of may do more than look, going by its name.
+    pub(crate) fn may_have_effect(&self, name: &str) -> bool {
+        self.kind(name) == Kind::Unknown && self.rule(name).is_none() && !catalogue::only_looks(name)
     }
 
     pub(crate) fn action(&self, name: &str, arguments: &Arguments) -> Action {

@@ -1,3 +1,6 @@
+use std::borrow::Cow;
+
+use super::readable;
 use crate::transcript::Part;
 
 /// How hosts introduce an exit code, in lower case.
@@ -46,6 +49,26 @@ pub(crate) fn exit_code(result: &str) -> Option<i64> {
             .find(|lead| line.get(..lead.len()).is_some_and(|start| start.eq_ignore_ascii_case(lead)))?;
         number(line.get(lead.len()..)?)
     })
+}
+
+/// What the program printed, without the lines that the host wrote above it.
+pub(crate) fn program_output(result: &str) -> Cow<'_, str> {
+    let head = &result[..result.floor_char_boundary(EDGE_BYTES)];
+    let has_header = ["Chunk ID:", "Exit code:", "Wall time", "Script ", "Command: "]
+        .iter()
+        .any(|lead| head.starts_with(lead));
+    match head.find("\nOutput:").filter(|_| has_header) {
+        Some(at) => readable(result[at + "\nOutput:".len()..].trim_start()),
+        None => readable(result),
+    }
+}
+
+/// Whether a host's notice brings the report of a subagent that ran in the background.
+pub(crate) fn is_report(text: &str) -> bool {
+    let opening = &text[..text.floor_char_boundary(EDGE_BYTES)];
+    ["<task-notification>", "<subagent", "<teammate-message", "[Internal task completion event]"]
+        .iter()
+        .any(|mark| opening.contains(mark))
 }
 
 /// Whether a failed command got as far as its last part: it was not refused, and no earlier part complained.

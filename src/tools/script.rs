@@ -153,7 +153,7 @@ mod tests {
         let expected = [
             ("exec_command", r#"{"cmd":"make 'all'","yield_time_ms":50}"#),
             ("apply_patch", "*** Add File: a.rs\n+tools.inner()"),
-            ("exec_command", r#"{"cmd":null}"#),
+            ("exec_command", "{}"),
         ];
         assert_eq!(calls(script), expected.map(|(name, arguments)| (name, arguments.to_owned())));
     }

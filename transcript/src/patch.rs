@@ -25,6 +25,9 @@ pub struct Patch {
     kept_digest: Digest,
     inserted: Vec<(Role, String)>,
     changes: Vec<Change>,
+    /// One of the removed messages, which stays after the inserted ones.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    retained: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,6 +47,7 @@ pub(crate) struct Plan {
     pub(crate) inserted: Vec<(Role, String)>,
     /// The standing messages among the removed, which follow the first inserted one.
     pub(crate) spared: Vec<usize>,
+    pub(crate) retained: Option<usize>,
     pub(crate) changes: BTreeMap<usize, PartChanges>,
 }
 
@@ -66,6 +70,7 @@ impl Patch {
             removed: removed.start.min(end)..end,
             inserted,
             spared: Vec::new(),
+            retained: None,
             changes: BTreeMap::new(),
         };
         for edit in changes {
@@ -94,7 +99,16 @@ impl Patch {
             changes: changes.collect(),
             inserted: plan.inserted,
             removed: plan.removed,
+            retained: plan.retained,
         }
+    }
+
+    /// Lets one of the removed messages stay, just after the inserted ones. `index` is its place in `view`, which is
+    /// the view that the patch was made from.
+    #[must_use]
+    pub fn retaining(self, view: &View<'_>, index: usize) -> Self {
+        let index = view.projection.as_ref().map_or(index, |projection| projection.index(index));
+        Self { retained: Some(index), ..self }
     }
 
     /// The edits for a host that changes its own list, once.
@@ -158,9 +172,15 @@ impl Patch {
         }
         let changes = self.changes.iter().filter(|change| !self.removed.contains(&change.message));
         let changes = changes.filter(|change| change.fits(messages));
+        let spared: Vec<usize> = self.removed.clone().filter(|&index| messages[index].standing).collect();
+        // Edits cannot move it past a standing message.
+        let retained =
+            self.retained.filter(|index| self.removed.contains(index) && spared.last() < Some(index));
+        let next = retained.map(|index| &messages[index]).or(next);
         Ok(Plan {
+            retained,
             removed: self.removed.clone(),
-            spared: self.removed.clone().filter(|&index| messages[index].standing).collect(),
+            spared,
             inserted: self.inserted_before(next.map(Message::role)),
             changes: changes.map(|change| (change.message, change.parts.iter().cloned().collect())).collect(),
         })
@@ -209,7 +229,7 @@ impl Plan {
 
     /// The index, after the edits, of the first message that followed the removed ones.
     pub(crate) fn seam(&self) -> usize {
-        self.removed.start + self.inserted.len() + self.spared.len()
+        self.removed.start + self.inserted.len() + self.spared.len() + usize::from(self.retained.is_some())
     }
 
     /// The index from which the history differs; `usize::MAX` for a plan that does nothing.
@@ -235,7 +255,7 @@ impl Plan {
         }
         let start = self.removed.start;
         let mut end = self.removed.end;
-        for first in self.spared.iter().rev().map(|spared| spared + 1).chain([start]) {
+        for first in self.spared.iter().chain(&self.retained).rev().map(|spared| spared + 1).chain([start]) {
             edits.extend((first < end).then_some(Edit::Remove { range: first..end }));
             end = first.saturating_sub(1);
         }

@@ -36,7 +36,13 @@ impl View<'_> {
         let mut inserted = plan.inserted.iter().map(|(role, text)| Message::text(*role, text.clone()));
         let spared = plan.spared.iter().map(|&index| full[index].clone());
         let after = full.iter().enumerate().skip(plan.removed.end).map(kept);
-        let messages = before.chain(inserted.next()).chain(spared).chain(inserted).chain(after).collect();
+        let messages = before
+            .chain(inserted.next())
+            .chain(spared)
+            .chain(inserted)
+            .chain(plan.retained.map(|index| full[index].clone()))
+            .chain(after)
+            .collect();
         Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan })), ..self })
     }
 
@@ -53,8 +59,18 @@ impl<'a> Projection<'a> {
     }
 
     /// Maps a position between projected messages to one in the full history.
-    pub(crate) fn boundary(&self, position: usize) -> usize {
+    fn boundary(&self, position: usize) -> usize {
         if position <= self.plan.removed.start { position } else { self.kept_index(position) }
+    }
+
+    /// The index in the full history of a message that the projection shows.
+    pub(crate) fn index(&self, position: usize) -> usize {
+        let retained = self.plan.retained.filter(|_| position + 1 == self.plan.seam());
+        retained.unwrap_or(if position < self.plan.removed.start {
+            position
+        } else {
+            self.kept_index(position)
+        })
     }
 
     fn kept_index(&self, position: usize) -> usize {
@@ -91,6 +107,7 @@ impl<'a> Projection<'a> {
             let most = plan.inserted.len();
             let replaced =
                 inserted_before(next.removed.start).min(most)..inserted_before(next.removed.end).min(most);
+            plan.retained = plan.retained.filter(|_| next.removed.end < end);
             plan.inserted.splice(replaced, next.inserted.iter().cloned());
             plan.removed = next.removed.start.min(start)..self.kept_index(next.removed.end);
         } else if next.splices() {

@@ -99,7 +99,7 @@ impl<'a> View<'a> {
     /// The place in the whole conversation of the message at `index`, if the view is projected or
     /// [has numbers](Self::with_numbers).
     pub fn number(&self, index: usize) -> Option<usize> {
-        let unprojected = self.projection.as_ref().map(|projection| projection.boundary(index));
+        let unprojected = self.projection.as_ref().map(|projection| projection.index(index));
         self.numbers.get(unprojected.unwrap_or(index)).copied().or(unprojected)
     }
 

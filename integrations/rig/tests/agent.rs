@@ -170,8 +170,9 @@ async fn the_agent_recalls_an_early_step_and_a_restored_session_needs_no_summary
 
     let (summaries, saved) =
         (seen.lock().unwrap().summaries, serde_json::to_string(&first.session()).unwrap());
-    let restored = hook(&model, WINDOW * 4).with_session(serde_json::from_str(&saved).unwrap());
-    agent(model, restored).prompt("Anything left?").history(response.messages().to_vec()).await.unwrap();
+    let restored = hook(&model, WINDOW * 2).with_session(serde_json::from_str(&saved).unwrap());
+    let agent = AgentBuilder::new(model).dynamic_tool(read_tool()).add_hook(restored).build();
+    agent.prompt("Anything left?").history(response.messages().to_vec()).await.unwrap();
     let seen = seen.lock().unwrap();
     assert_eq!((seen.summaries, seen.refusals), (summaries, 0));
 }

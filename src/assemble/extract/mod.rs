@@ -3,8 +3,10 @@
 mod changes;
 mod failures;
 mod statements;
-mod todos;
 
+use std::collections::BTreeMap;
+
+use crate::assemble::facts::todos::{OLD_LEAD, Todos};
 use crate::assemble::words::SMALL_TALK_BYTES;
 use crate::checkpoint::{Sections, Summary};
 use crate::forecast::meter::Meter;
@@ -13,7 +15,6 @@ use crate::render::notes::{self, Note};
 use crate::render::redactor::Redactor;
 use crate::tools::{Action, Kind, Step, Tools, steps, without_cd};
 use crate::transcript::Message;
-use todos::Todos;
 
 const GOAL: usize = 0;
 const ANCHOR: usize = 5;
@@ -48,7 +49,7 @@ impl Call<'_> {
 /// Summarises `messages` and merges the result with the previous prose. Within the budget, unless
 /// the headings alone are not.
 pub(crate) fn summary(
-    messages: &[Message],
+    (messages, todos): (&[Message], &Todos),
     previous: Option<&Summary>,
     sections: &Sections,
     tools: &Tools,
@@ -65,20 +66,20 @@ pub(crate) fn summary(
         .flat_map(|previous| previous.bodies())
         .map(|body| notes::split(&redactor.apply(body)))
         .collect();
-    let todos = Todos::gather(old.iter().flatten(), &calls, &clipper);
+    old.iter_mut().for_each(|section| section.retain(|note| !note.starts_with(OLD_LEAD)));
 
     failures::mark_passed(old.iter_mut().flatten(), &calls, &clipper);
 
     let last_said = statements::last_said(messages);
     let mut progress = statements::reports(messages, &calls, last_said.map(|(index, _)| index), &clipper);
-    progress.splice(..0, todos.note());
+    progress.splice(..0, todos.done().into_iter().chain(work_done(&calls, tools, &clipper)));
     let fresh = [
         goal(messages, previous.is_none(), &clipper),
         progress,
         changes::notes(&calls, &clipper),
         failures::notes(messages, &calls, &clipper),
-        statements::decisions(messages, &calls, &clipper),
-        anchor(last_said.map(|(_, text)| text), &calls, &todos, &clipper),
+        statements::findings(messages, &clipper),
+        anchor(last_said.map(|(_, text)| text), &calls, todos, &clipper),
     ];
 
     // The old anchor says where the work stood then, which would mislead now.
@@ -117,6 +118,17 @@ fn merge(fresh: [Vec<Note>; 6], old: Vec<Vec<String>>, section_count: usize) -> 
     ranked.into_iter().map(best_first).collect()
 }
 
+/// How often each tool that may have an effect was called. The block of actions has each call.
+fn work_done(calls: &[Call], tools: &Tools, clipper: &Clipper) -> Option<Note> {
+    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
+    let done = calls.iter().filter(|call| call.step.result.is_some() && !call.step.failed);
+    done.filter(|call| tools.may_have_effect(call.step.name))
+        .for_each(|call| *counts.entry(call.step.name).or_default() += 1);
+    let listed: Vec<_> = counts.iter().map(|(name, count)| format!("{name} ({count})")).collect();
+    let note = format!("- Calls that succeeded: {}", clipper.line(&listed.join(", "), 400));
+    (!listed.is_empty()).then(|| Note::new(usize::MAX - 1, note))
+}
+
 /// Only the openings: the block of the user's words has the rest. Pinned text has a block of its own.
 fn goal(messages: &[Message], is_first_round: bool, clipper: &Clipper) -> Vec<Note> {
     let requests =
@@ -133,7 +145,7 @@ fn goal(messages: &[Message], is_first_round: bool, clipper: &Clipper) -> Vec<No
 fn anchor(last_said: Option<&str>, calls: &[Call], todos: &Todos, clipper: &Clipper) -> Vec<Note> {
     let mut notes = Vec::new();
     notes.extend(
-        last_said.map(|text| Note::about(0, LAST_SAID, &clipper.passage(text, clipper.long_bytes()))),
+        last_said.map(|text| Note::about(0, LAST_SAID, &clipper.ends(text, clipper.long_bytes() / 2))),
     );
     let next = match todos.next() {
         Some(todo) => format!("the to-do list stood at \"{todo}\". Later turns, if any, take precedence."),

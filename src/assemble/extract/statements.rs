@@ -14,9 +14,9 @@ use crate::render::notes::Note;
 use crate::tools::{Kind, ends_turn, keys};
 use crate::transcript::{Message, Role};
 
-const MAX_REPORTS: usize = 12;
-const MAX_REMARKS: usize = 5;
-const MAX_FINDINGS: usize = 10;
+const MAX_REPORTS: usize = 6;
+const MAX_REMARKS: usize = 2;
+const MAX_FINDINGS: usize = 6;
 const MAX_CONSULTATIONS: usize = 5;
 const BRIEF_BYTES: usize = 260;
 /// A shorter sentence only points at a finding, as in "I see the problem".
@@ -58,11 +58,7 @@ pub(super) fn reports(
     let replies = said.clone().filter(|(index, _)| is_reply(*index)).take(MAX_REPORTS);
     let mut ranked: Vec<(usize, Note)> = Vec::new();
     for (rank, (index, text)) in replies.enumerate() {
-        let text = if rank == 0 {
-            clipper.passage(text, clipper.long_bytes())
-        } else {
-            clipper.line(text, BRIEF_BYTES)
-        };
+        let text = clipper.ends(text, BRIEF_BYTES);
         ranked.push((rank, Note::new(index, format!("- The agent reported: {text}"))));
     }
     let is_mid_turn = last_said.is_some_and(|index| !is_reply(index));
@@ -80,36 +76,20 @@ pub(super) fn reports(
 }
 
 fn subagent_report(call: &Call, clipper: &Clipper) -> Option<Note> {
-    let result = call.step.result.filter(|_| call.kind == Kind::Subagent && !call.step.failed)?;
+    let result = call.step.result.filter(|result| {
+        call.kind == Kind::Subagent
+            && !call.step.failed
+            && !result.starts_with(['{', '['].as_slice())
+            && !result.starts_with("Async agent")
+    })?;
     let task = call.step.parsed().text(keys::TASK)?;
     let text =
-        format!("- Subagent \"{}\" returned: {}", clipper.line(&task, 80), clipper.line(result, BRIEF_BYTES));
+        format!("- Subagent \"{}\" returned: {}", clipper.line(&task, 80), clipper.ends(result, BRIEF_BYTES));
     Some(Note::new(call.step.message, text))
 }
 
-/// Answers to the agent's questions, its latest plan, and the sentences in which it gave a cause or
-/// made a choice. Best first.
-pub(super) fn decisions(messages: &[Message], calls: &[Call], clipper: &Clipper) -> Vec<Note> {
-    let of_kind = |kind| calls.iter().rev().filter(move |call| call.kind == kind && !call.step.failed);
-    let answers = of_kind(Kind::Question).take(MAX_CONSULTATIONS).filter_map(|call| {
-        let answer = clipper.line(call.step.result?, clipper.long_bytes());
-        Some(Note::new(
-            call.step.message,
-            format!("- {} returned: {answer}", clipper.line(call.step.name, 60)),
-        ))
-    });
-    let plan = of_kind(Kind::Plan).find_map(|call| {
-        let plan = call.step.parsed().text(&["plan"])?;
-        Some(Note::about(
-            call.step.message,
-            "- The agent's plan: ",
-            &clipper.passage(&plan, clipper.long_bytes()),
-        ))
-    });
-    answers.chain(plan).chain(findings(messages, clipper)).collect()
-}
-
-fn findings(messages: &[Message], clipper: &Clipper) -> Vec<Note> {
+/// The sentences in which the agent gave a cause or made a choice, newest first.
+pub(super) fn findings(messages: &[Message], clipper: &Clipper) -> Vec<Note> {
     let mut seen = HashSet::new();
     let last = last_said(messages).map_or(0, |(index, _)| index);
     let said = messages[..last]

@@ -12,8 +12,11 @@ fn meter() -> Meter {
 }
 
 fn extract(messages: &[Message], previous: Option<&Summary>, budget_tokens: u64) -> Summary {
+    let redactor = Redactor::new(true);
+    let prose = previous.map_or(&[][..], Summary::bodies);
+    let todos = Todos::gather(None, prose, &steps(messages), &Tools::default(), &Clipper::new(&redactor, 0));
     summary(
-        messages,
+        (messages, &todos),
         previous,
         &Sections::default(),
         &Tools::default(),

@@ -4,18 +4,18 @@ use crate::forecast::meter::Meter;
 
 /// The entries of one block, best first, and how many were already left out.
 #[derive(Clone, Debug)]
-pub(super) struct Listing {
+pub(crate) struct Listing {
     entries: Vec<Entry>,
     omitted: u64,
 }
 
 impl Listing {
-    pub(super) fn new(entries: Vec<Entry>, omitted: u64) -> Self {
+    pub(crate) fn new(entries: Vec<Entry>, omitted: u64) -> Self {
         Self { entries, omitted }
     }
 
     /// The entries that fit, and the count of all others. One that is too long does not hold back the rest.
-    pub(super) fn fit(&self, block: Block, mut budget_tokens: u64, meter: &Meter) -> (Vec<Entry>, u64) {
+    pub(crate) fn fit(&self, block: Block, mut budget_tokens: u64, meter: &Meter) -> (Vec<Entry>, u64) {
         let mut entries = self.entries.clone();
         entries.retain(|entry| spend(&mut budget_tokens, cost(block, entry, meter)));
         let left_out = (self.entries.len() - entries.len()) as u64;

@@ -1,30 +1,39 @@
 //! What code carries from round to round, because a model cannot be trusted to.
 
+mod actions;
 mod commands;
 mod files;
-mod listing;
+mod instructions;
+pub(super) mod listing;
 mod mentions;
 mod names;
 mod paths;
 mod retained;
 mod running;
+pub(super) mod todos;
 
 pub use running::RunningWork;
 
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::forecast::meter::Meter;
+use crate::render::clip::Clipper;
 use crate::render::redactor::Redactor;
 use crate::tools::{Action, Step, Tools, steps};
 use crate::transcript::Message;
 use files::Files;
+use instructions::Instructions;
 use listing::Listing;
 use names::Names;
 use retained::Retained;
 use running::Tracker;
+use todos::Todos;
 
 /// The facts of one round. Each method gives the entries that fit a budget, and the count of those left out.
 #[derive(Clone, Debug)]
 pub(crate) struct Facts {
+    instructions: Instructions,
+    pub(super) todos: Todos,
+    actions: Listing,
     read: Files,
     changed: Files,
     commands: Listing,
@@ -59,7 +68,24 @@ impl Facts {
         );
         // Text that is only searched is not written, so its secrets are not counted.
         let uncounted = redactor.uncounted();
+        let open_tasks = previous
+            .into_iter()
+            .flat_map(|old| old.entries(Block::Instructions))
+            .find(|entry| entry.label() == instructions::TASKS);
+        let prose = previous.map_or(&[][..], |previous| previous.summary().bodies());
+        let todos =
+            Todos::gather(open_tasks.map(Entry::text), prose, &old_steps, tools, &Clipper::new(redactor, 0));
         Self {
+            instructions: Instructions::gather(
+                (messages, &old_steps),
+                kept,
+                previous,
+                &todos,
+                tools,
+                redactor,
+            ),
+            actions: actions::gather(&old_steps, previous, tools, redactor),
+            todos,
             lacks_tool_rules: !calls.is_empty()
                 && calls.iter().all(|(_, action)| *action == Action::default()),
             read,
@@ -71,9 +97,16 @@ impl Facts {
         }
     }
 
-    /// Files, commands or running work; any other block is empty.
+    /// For a host that loads its instructions again after its own summary.
+    pub(crate) fn drop_loaded_instructions(&mut self) {
+        self.instructions.drop_loaded();
+    }
+
+    /// Instructions, actions, files, commands or running work; any other block is empty.
     pub(crate) fn block(&self, block: Block, budget_tokens: u64, meter: &Meter) -> (Vec<Entry>, u64) {
         match block {
+            Block::Instructions => self.instructions.fit(budget_tokens, meter),
+            Block::Actions => self.actions.fit(block, budget_tokens, meter),
             Block::ReadFiles => self.read.fit(budget_tokens, meter),
             Block::ChangedFiles => self.changed.fit(budget_tokens, meter),
             Block::Commands => self.commands.fit(block, budget_tokens, meter),

@@ -109,8 +109,11 @@ impl Names {
 
     /// The names not yet shown, those most worth their length first.
     fn ranked(&self, shown: &HashSet<&str>) -> Vec<&Mention> {
-        let is_new =
-            |mention: &&Mention| mention.weight > 0.0 && !shown.contains(key(&mention.text, mention.kind));
+        let is_new = |mention: &&Mention| {
+            mention.weight > 0.0
+                && is_working_name(mention)
+                && !shown.contains(key(&mention.text, mention.kind))
+        };
         let mut ranked: Vec<_> =
             self.mentions.iter().filter(is_new).map(|mention| (self.worth(mention), mention)).collect();
         ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
@@ -120,16 +123,8 @@ impl Names {
     /// How likely the name is to be needed, for each byte that it takes.
     fn worth(&self, mention: &Mention) -> f64 {
         let text = written(mention);
-        let is_whole_path =
-            || text.rsplit_once('/').is_some_and(|(folder, file)| !folder.is_empty() && file.contains('.'));
-        let shape = match mention.kind {
-            // Hyphenated words, bare file names and folders are as often prose as names.
-            Kind::Code if text.contains('-') => 0.2,
-            Kind::Path if !is_whole_path() => 0.2,
-            Kind::Code => 1.0,
-            // These cannot be guessed, as a code name often can.
-            _ => 3.0,
-        };
+        // Paths and addresses cannot be guessed, as a code name often can.
+        let shape = if mention.kind == Kind::Code { 1.0 } else { 3.0 };
         // The agent returns to the files that it has been working in.
         let activity = mention.file.map_or(1.0, |file| self.mentions[file].weight.sqrt());
         mention.weight * shape * (1.0 + 0.3 * activity) / (text.len() + 10) as f64
@@ -143,6 +138,18 @@ impl Names {
         let mut names = names.to_vec();
         names.sort_unstable();
         Entry::new(label, names.join(SEPARATOR))
+    }
+}
+
+/// What the agent only saw is no working name. Hyphenated words, bare file names and folders are as often prose.
+fn is_working_name(mention: &Mention) -> bool {
+    let has_folder =
+        mention.text.rsplit_once('/').is_some_and(|(folder, file)| !folder.is_empty() && file.contains('.'));
+    match mention.kind {
+        _ if mention.source == Source::Output => false,
+        Kind::Code => !mention.text.contains('-'),
+        Kind::Path => has_folder,
+        _ => true,
     }
 }
 

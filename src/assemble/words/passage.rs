@@ -24,6 +24,11 @@ impl<'t> Passage<'t> {
         self.rules.first().map_or(0, |rule| rule.weight)
     }
 
+    /// Its firmest rule.
+    pub(super) fn rule(&self) -> &'t str {
+        self.rules.first().map_or("", |rule| &self.text[rule.range.clone()])
+    }
+
     /// The rules, and `edge_bytes` of the start and the end. What this returns is not shortened again
     /// at the same size, so a message does not wear away over the rounds.
     pub(super) fn shortened(&self, edge_bytes: usize) -> Cow<'t, str> {

@@ -24,6 +24,8 @@ const PROSE: u8 = 4;
 const STANDING: [&str; 2] = [
     "never|always|ever|from now on|going forward|at all times|under no circumstances|forbidden|prohibited|\
      off.limits|rules?|constraints?|important|remember|you may|you can now|now allowed|no longer|any ?more|lifted|\
+     (?:is|are|'s) (?:fine|ok|okay|allowed) (?:now|to|again)|scratch that|never ?mind|disregard|changed my mind|\
+     (?:forget|ignore) (?:that|what|my|the)|\
      nunca|siempre|sempre|jamais|toujours|interdit|prohibido|proibido|regla|regra|a partir de a[hg]ora|\
      nie|niemals|immer|verboten|ab jetzt|regel|wichtig|mai|vietato|nooit|altijd|nigdy|zawsze|nikdy|aldrig|alltid|\
      asla|her zaman|yasak|selalu|dilarang",
@@ -33,6 +35,7 @@ const STANDING: [&str; 2] = [
 ];
 const BINDING: [&str; 2] = [
     "do not|don'?t|don’t|must|mustn't|shall|may not|not allowed|make sure|be sure|stop|leave|hands off|\
+     ask (?:me )?(?:before|first)|check with me|\
      debes?|deve|doit|dois|ne [a-z]+ pas|no (?:uses|toques|hagas|cambies|modifiques|borres)|\
      nicht|keine?n?|muss|musst|darfst|non|niet|geen|moet|jangan|harus|inte|ikke",
     "não |đừng|không được|нельзя|не (?:трог|меня|дела|использ|удал|надо|нужно)|должн|обязательно|\
@@ -60,6 +63,13 @@ pub(super) struct Rule {
 
 /// The least weight of a sentence that binds the agent, rather than just leans one way.
 pub(super) const FIRM: u8 = 7;
+
+/// The least weight of a sentence in prose that leans one way, such as "Use tabs."
+pub(super) const LEANING: u8 = 1 + PROSE;
+
+pub(crate) fn has_firm_rule(text: &str) -> bool {
+    find(text).first().is_some_and(|rule| rule.weight >= FIRM)
+}
 
 /// The rules of a text, firmest first, and in the text's order among equals.
 pub(super) fn find(text: &str) -> Vec<Rule> {

@@ -23,7 +23,7 @@ fn call() -> Message<'static> {
 }
 
 fn round(messages: &[Message], previous: Option<&Checkpoint>, budget_tokens: u64) -> Checkpoint {
-    let words = Words::gather(messages, &[], previous, &Redactor::new(true));
+    let words = Words::gather(messages, &[], previous, &Tools::default(), &Redactor::new(true));
     let (entries, omitted) = words.block(budget_tokens, &meter());
     let mut checkpoint = Checkpoint::new(1, Summary::new(&Sections::default(), Vec::new()));
     checkpoint.set_block(Block::UserWords, entries, omitted);
@@ -49,7 +49,13 @@ fn a_request_is_open_until_a_reply_ends_the_turn() {
 
 #[test]
 fn a_reply_among_the_kept_turns_answers_a_request() {
-    let words = Words::gather(&[user("X"), call()], &[reply(), user("Y")], None, &Redactor::new(true));
+    let words = Words::gather(
+        &[user("X"), call()],
+        &[reply(), user("Y")],
+        None,
+        &Tools::default(),
+        &Redactor::new(true),
+    );
     assert_eq!(words.block(100, &meter()), (vec![Entry::new("earlier", "X")], 0));
 }
 

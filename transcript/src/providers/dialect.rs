@@ -1,5 +1,7 @@
 //! A list of messages in a request body: finding it, viewing it and applying a patch to it.
 
+use std::ops::Range;
+
 use serde_json::{Value, json};
 use smart_compaction_overflow::Usage;
 
@@ -86,17 +88,20 @@ impl Dialect {
     pub(super) fn project(&self, body: &Value, patch: &Patch) -> Result<Value, Error> {
         let view = self.view(body)?;
         let edits = patch.projected_edits(&view)?;
-        let is_skipped = |index: usize| patch.replaced().contains(&index) && !view.messages[index].standing;
-        let mut projected = self.copy_without(body, is_skipped);
+        let ranges = edits
+            .iter()
+            .filter_map(|edit| if let Edit::Remove { range } = edit { Some(range) } else { None });
+        let longest = ranges.max_by_key(|range| range.len()).cloned().unwrap_or_default();
+        let mut projected = self.copy_without(body, longest);
         self.edit(&mut projected, edits, self.has_reasoning_content(body))?;
         Ok(projected)
     }
 
     /// A copy with nulls for the skipped items, so that its cost does not grow with the part that is replaced.
-    fn copy_without(&self, body: &Value, is_skipped: impl Fn(usize) -> bool) -> Value {
+    fn copy_without(&self, body: &Value, skipped: Range<usize>) -> Value {
         let Ok(items) = self.items(body) else { return body.clone() };
         let copy = |(index, item): (usize, &Value)| {
-            if is_skipped(index) { Value::Null } else { item.clone() }
+            if skipped.contains(&index) { Value::Null } else { item.clone() }
         };
         let mut list: Value = items.iter().enumerate().map(copy).collect();
         let Some((fields, key)) = body.as_object().zip(self.key(body)) else { return list };

@@ -62,7 +62,12 @@ fn anthropic_messages() {
     let bound = |text| Part::reasoning(text, Binding::Prefix);
     assert_eq!(
         reply.parts(),
-        [bound("hm"), bound(""), Part::opaque("compaction"), Part::tool_call("1", "look", r#"{"at":1}"#)]
+        [
+            bound("hm"),
+            bound(""),
+            Part::readable("compaction", "earlier"),
+            Part::tool_call("1", "look", r#"{"at":1}"#)
+        ]
     );
     assert_eq!(result.parts(), [Part::tool_result("1", r#"{"rows":2}"#, true), png()]);
 }

@@ -99,9 +99,13 @@ fn words_typed_during_a_turn_appear_once_and_after_the_results() {
         queue("remove", None),
         queue("remove", None),
         json!({"type": "attachment", "attachment": {"type": "queued_command", "commandMode": "prompt", "prompt": "also attached"}}),
-        user("r1", "a1", result("c1", &format!("{refusal}use tabs"))),
+        user(
+            "r1",
+            "a1",
+            json!([{"type": "tool_result", "tool_use_id": "c1", "is_error": true, "content": format!("{refusal}use tabs")}]),
+        ),
     ]);
-    let result = format!("Tool: c1>{refusal}");
+    let result = format!("Tool: c1!{refusal}");
     assert_eq!(
         next_request(&log)[1..],
         [&result, "User: also attached", "User: use tabs", "User: only queued"]
