@@ -120,7 +120,7 @@ fn summary(request: &Request) -> String {
         .titles()
         .iter()
         .zip(1..)
-        .map(|(title, number)| format!("## {number}. {title}\n{body}\n"))
+        .map(|(title, number)| format!("## {number}. {title}\n{body}({number})\n"))
         .collect()
 }
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Lints and type-checks the plugins, then runs them in the real OpenCode and Pi against a scripted model.
+# Lints and type-checks the plugins, then packs them, then runs them in the four real hosts against a scripted model.
 # Needs Linux, unshare, ip, git and cargo, and either Node 22.19 or later, or micromamba to install it.
 # Arguments go to `node --test`, for example --test-name-pattern=Pi.
 set -euo pipefail
@@ -33,6 +33,12 @@ if [ -z "${SMART_COMPACTION_BIN:-}" ]; then
     export SMART_COMPACTION_BIN=$target/debug/smart-compaction
 fi
 
+packages=$(mktemp -d)
+trap 'rm -r "$packages"' EXIT
+strip -o "$packages/command" "$SMART_COMPACTION_BIN"
+node npm/pack.ts "$packages" "linux-$(node -p process.arch)=$packages/command"
+export SMART_COMPACTION_PACKAGES=$packages
+
 # Only loopback is reachable, and whatever a host leaves running ends with the namespace.
-exec unshare --map-root-user --net --pid --fork --mount-proc --kill-child \
+unshare --map-root-user --net --pid --fork --mount-proc --kill-child \
     sh -c 'ip link set lo up && node --test --test-concurrency=1 "$@" host-tests/*.test.ts' sh "$@"

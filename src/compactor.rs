@@ -71,6 +71,11 @@ impl Compactor {
         Job::new(&self.0, view, options)
     }
 
+    /// What fills the history, in its order: for a host that shows where the room has gone.
+    pub fn items(&self, view: &View<'_>) -> Vec<crate::Item> {
+        crate::items::of(&self.0, view)
+    }
+
     /// What code carries, and no prose: the user's words, the plan and open tasks, actions, files, commands, running
     /// work and git state, within the target. It is for a host that cannot replace its own summary, but can add to it.
     ///

@@ -50,6 +50,7 @@ mod session;
 // The stages. Data passes from `forecast` to `plan`, to the requests of `job`, and to `assemble`.
 mod assemble;
 mod forecast;
+mod items;
 mod job;
 mod plan;
 
@@ -65,6 +66,7 @@ pub use compactor::Compactor;
 pub use config::Config;
 pub use config::settings::{OnFailure, RecentTurns};
 pub use error::Error;
+pub use items::Item;
 pub use job::Job;
 pub use job::options::JobOptions;
 pub use job::request::{Reply, Request};

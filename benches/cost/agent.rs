@@ -39,7 +39,7 @@ pub(crate) fn replay(
         (Value::Array(Vec::new()), UsageLog::default(), Sent::new(), Vec::new());
     // About a thousand tokens, as a model would write.
     let line = "One more thing was done, and is noted here. ".repeat(16);
-    let summary: String = (1..=6).map(|number| format!("## {number}. Section\n{line}\n")).collect();
+    let summary: String = (1..=6).map(|number| format!("## {number}. Section\n{line}({number})\n")).collect();
     for message in history {
         let awaits_reply =
             body.as_array().and_then(|list| list.last()).is_some_and(|last| last["role"] != "assistant");

@@ -30,4 +30,4 @@ pub use dropped::dropped;
 pub use find::find;
 pub use found::{Found, Kind};
 pub use names::names;
-pub use redact::{Redacted, redact};
+pub use redact::{KnownSecrets, Redacted, redact};

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { findBinary } from "./binary.ts";
 import type {
   Answer,
   Compaction,
@@ -6,10 +7,13 @@ import type {
   Config,
   Conversation,
   Forecast,
+  Message,
   ModelRequest,
+  ToolDefinition,
 } from "./protocol.ts";
 import { Server, within } from "./server.ts";
 
+export { readOptions } from "./options.ts";
 export type * from "./protocol.ts";
 
 /** Makes one model call. What it throws counts as a failed attempt. */
@@ -28,9 +32,28 @@ export class Client {
   readonly #modelTimeoutMs: number;
 
   constructor(options: ClientOptions = {}) {
-    this.#binary = options.binary ?? (process.env.SMART_COMPACTION_BIN || "smart-compaction");
+    this.#binary = options.binary ?? findBinary();
     this.#serverTimeoutMs = options.serverTimeoutMs ?? 30_000;
     this.#modelTimeoutMs = options.modelTimeoutMs ?? 300_000;
+  }
+
+  /** The recall tool. Asking for it also shows that the command runs, and is new enough. */
+  async start(): Promise<ToolDefinition> {
+    try {
+      return await this.#run(async (server) => (await server.call("recall_tool", {})).recall_tool);
+    } catch (error) {
+      const isOld = describe(error).includes("`op` must be");
+      const cause = isOld ? `${this.#binary} is older than this plugin` : describe(error);
+      throw new Error(
+        `${cause}. Install the plugin again, or set SMART_COMPACTION_BIN to a current command.`,
+      );
+    }
+  }
+
+  recall(messages: Message[], call: unknown): Promise<string> {
+    const { query, message, page } = Object(call);
+    const params = { conversation: { messages }, query, message, page };
+    return this.#run(async (server) => (await server.call("recall", params)).recall);
   }
 
   forecast(config: Config, conversation: Conversation): Promise<Forecast> {
@@ -66,6 +89,13 @@ export class Client {
       server.stop();
     }
   }
+}
+
+/** What to tell the user after a compaction. */
+export function account({ method, tokens_before, tokens_after, warnings }: Compaction["report"]) {
+  const [before, after] = [tokens_before, tokens_after].map((tokens) => tokens.toLocaleString("en"));
+  const fallback = method === "extract" ? ["no model wrote a summary, so it was made from the history"] : [];
+  return { size: `smart-compaction: ${before} -> ${after} tokens`, warnings: [...fallback, ...warnings] };
 }
 
 /** The message of anything thrown. */

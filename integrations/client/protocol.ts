@@ -31,6 +31,10 @@ export interface Conversation {
   system?: string;
   tools?: unknown;
   model?: string;
+  /** For each message, the number by which recall opens it. */
+  numbers?: number[];
+  /** The messages of earlier rounds. */
+  earlier?: Message[];
 }
 
 export interface Config {
@@ -41,6 +45,7 @@ export interface Config {
   percent?: number;
   hard_limit_tokens?: number;
   max_recent_tokens?: number;
+  recall?: boolean;
   on_failure?: "extract" | "error";
 }
 
@@ -51,6 +56,7 @@ export interface CompactParams {
   config: Config;
   conversation: Conversation;
   first_kept: number;
+  takes_edits?: boolean;
   running?: RunningWork[];
   repo?: string;
   focus?: string;
@@ -79,7 +85,17 @@ export type Answer =
 
 export interface Compaction {
   checkpoint: string;
-  report: Record<string, unknown>;
+  report: { method: string; tokens_before: number; tokens_after: number; warnings: string[] };
+  edits?: (
+    | { op: "set_text"; message: number; part: number; text: string }
+    | { op: "remove_part" | "remove" | "insert" }
+  )[];
+}
+
+export interface ToolDefinition {
+  name: string;
+  description: string;
+  parameters: { type: "object" };
 }
 
 /** Beside its id, a response has exactly one of these. */
@@ -88,5 +104,7 @@ export interface Response {
   request?: ModelRequest;
   compaction?: Compaction;
   recent?: string;
+  recall?: string;
+  recall_tool?: ToolDefinition;
   error?: { code: string; message: string };
 }

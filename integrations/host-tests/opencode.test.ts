@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { type TestContext, test } from "node:test";
 import { promisify } from "node:util";
 import { HOST_SUMMARY, type Script, type Seen, SUMMARY, scripted, startModel } from "./model.ts";
-import { CHAPTERS, INTEGRATIONS, RULE, reads, roundOf, sandbox, write } from "./sandbox.ts";
+import { useRegistry } from "./registry.ts";
+import { CHAPTERS, FACT, INTEGRATIONS, RECALL, RULE, reads, roundOf, sandbox, write } from "./sandbox.ts";
 
 const OPENCODE = join(INTEGRATIONS, `node_modules/@opencode/cli-linux-${process.arch}/bin/opencode`);
 /** Far below the window, so that only the plugin can have asked for a compaction. */
@@ -15,13 +16,19 @@ interface Setup {
   config?: object;
   window?: number;
   binary?: string;
+  session?: string;
 }
 
 /** Returns the model's requests, and a function that runs one more turn of the session and gives the log. */
-async function startOpenCode(context: TestContext, script: Script) {
-  const { home, project, env } = sandbox(context);
+async function startOpenCode(context: TestContext, script: Script, { packed = false } = {}) {
+  const box = sandbox(context);
+  const { home, project, env } = box;
+  if (packed) await useRegistry(context, box);
   const { url, seen } = await startModel(context, script);
-  const turn = async (prompt: string, { options, config, window = 200_000, binary }: Setup) => {
+  const turn = async (
+    prompt: string,
+    { options, config, window = 200_000, binary, session = "ses_test" }: Setup,
+  ) => {
     const model = {
       limit: { context: window, output: 4000 },
       variants: [{ id: "high", body: { reasoning_effort: "high" } }],
@@ -36,10 +43,10 @@ async function startOpenCode(context: TestContext, script: Script) {
           models: { main: model, scribe: model },
         },
       },
-      plugins: [{ package: join(INTEGRATIONS, "opencode"), options }],
+      plugins: [{ package: packed ? "smart-compaction-opencode" : join(INTEGRATIONS, "opencode"), options }],
       ...config,
     });
-    const args = ["run", "--standalone", "--auto", "--print-logs", "--title=test", "--session=ses_test"];
+    const args = ["run", "--standalone", "--auto", "--print-logs", "--title=test", `--session=${session}`];
     const run = promisify(execFile)(OPENCODE, args, {
       cwd: project,
       timeout: 300_000,
@@ -82,7 +89,8 @@ test("OpenCode compacts twice at our threshold, and the rule and running work su
   );
   const log = await turn(`Read every chapter. ${RULE}`, { options: LOW_THRESHOLD });
 
-  assert.doesNotMatch(log, /^smart-compaction: /m);
+  assert.doesNotMatch(log, /^smart-compaction: \D/m);
+  assert.match(log, /[\d,]+ -> [\d,]+ tokens/);
   assert.equal(ofKind(seen, "hosts").length, 0);
   const second = seen.indexOf(ofKind(seen, "ours")[1] as Seen);
   const next = seen[second + 1]?.text ?? "";
@@ -163,4 +171,15 @@ test("OpenCode names a bad option and runs without the plugin", async (context) 
     /thresholdPercent must be a whole number from 1 to 100/,
   );
   assert.ok(lastStep(seen).includes(RULE));
+});
+
+test("OpenCode, with the plugin by name, recalls after two compactions and a restart, in that session only", async (context) => {
+  const steps = [...reads(0, CHAPTERS), { text: "Read." }, RECALL, { text: "Found." }, RECALL];
+  const { seen, turn } = await startOpenCode(context, scripted(steps), { packed: true });
+  await turn(RULE, { options: LOW_THRESHOLD });
+  assert.ok(roundOf(lastStep(seen)) >= 2 && !lastStep(seen).includes(FACT));
+  await turn("Who signed?", {});
+  assert.ok(lastStep(seen).includes(FACT), lastStep(seen).slice(-2000));
+  await turn("Who signed?", { session: "ses_other" });
+  assert.match(lastStep(seen), /No earlier message matches/);
 });

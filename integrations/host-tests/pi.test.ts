@@ -4,23 +4,37 @@ import { on, once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type TestContext, test } from "node:test";
-import { HOST_SUMMARY, type Script, type Seen, scripted, startModel } from "./model.ts";
-import { CHAPTERS, INTEGRATIONS, RULE, reads, roundOf, sandbox, write } from "./sandbox.ts";
+import { HOST_SUMMARY, type Script, type Seen, SUMMARY, scripted, startModel } from "./model.ts";
+import { runIn, useRegistry } from "./registry.ts";
+import { CHAPTERS, FACT, INTEGRATIONS, RECALL, RULE, reads, roundOf, sandbox, write } from "./sandbox.ts";
 
 const PI = join(INTEGRATIONS, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
 
+interface Setup {
+  binary?: string;
+  /** Installs the plugin from its tarball, by name. */
+  packed?: boolean;
+  settings?: object;
+}
+
 /** Starts Pi in RPC mode. It compacts by itself at 24,000 tokens. */
-async function startPi(context: TestContext, script: Script, binary?: string) {
-  const { home, project, env } = sandbox(context);
+async function startPi(context: TestContext, script: Script, { binary, packed, settings }: Setup = {}) {
+  const box = sandbox(context);
+  const { home, project, env } = box;
   const { url, seen } = await startModel(context, script);
   const models = [{ id: "main", contextWindow: 40_000, maxTokens: 4000 }];
   write(join(home, ".pi/agent/models.json"), {
     providers: { local: { baseUrl: url, api: "openai-completions", apiKey: "none", models } },
   });
   write(join(home, ".pi/agent/settings.json"), {
-    packages: [join(INTEGRATIONS, "pi")],
+    packages: packed ? [] : [join(INTEGRATIONS, "pi")],
     compaction: { reserveTokens: 16_000, keepRecentTokens: 4000 },
+    ...settings,
   });
+  if (packed) {
+    await useRegistry(context, box);
+    await runIn(box, process.execPath, PI, "install", "npm:smart-compaction-pi");
+  }
   const pi = spawn(process.execPath, [PI, "--mode", "rpc", "--model", "local/main"], {
     cwd: project,
     stdio: ["pipe", "pipe", "inherit"],
@@ -30,9 +44,10 @@ async function startPi(context: TestContext, script: Script, binary?: string) {
   context.after(() => pi.kill() && ended);
   const lines = createInterface({ input: pi.stdout });
   const warnings: string[] = [];
+  const notes: string[] = [];
   lines.on("line", (line) => {
     const event = JSON.parse(line);
-    if (event.method === "notify") warnings.push(event.message);
+    if (event.method === "notify") (event.notifyType === "info" ? notes : warnings).push(event.message);
   });
 
   const send = (command: object) => pi.stdin.write(`${JSON.stringify(command)}\n`);
@@ -47,7 +62,9 @@ async function startPi(context: TestContext, script: Script, binary?: string) {
   };
   return {
     seen,
+    project,
     warnings,
+    notes,
     send,
     prompt: (message: string) => run({ type: "prompt", message }, "agent_settled"),
     compact: (customInstructions?: string) => run({ type: "compact", customInstructions }, "compaction_end"),
@@ -56,8 +73,12 @@ async function startPi(context: TestContext, script: Script, binary?: string) {
 
 const ofKind = (seen: Seen[], kind: Seen["kind"]) => seen.filter((request) => request.kind === kind);
 
-test("Pi compacts twice inside one turn, and the rule survives", async (context) => {
-  const { seen, warnings, prompt } = await startPi(context, scripted(reads(0, CHAPTERS)));
+test("Pi, installed by name, compacts twice inside one turn, keeps the rule and recalls", async (context) => {
+  const { seen, warnings, notes, prompt } = await startPi(
+    context,
+    scripted([...reads(0, CHAPTERS), RECALL]),
+    { packed: true },
+  );
   await prompt(`Read every chapter. ${RULE}`);
 
   assert.deepEqual(warnings, []);
@@ -65,8 +86,14 @@ test("Pi compacts twice inside one turn, and the rule survives", async (context)
   const [first, second] = ofKind(seen, "ours");
   assert.ok(first?.text.includes(RULE), "the start of the split turn is summarised");
   assert.match(second?.text ?? "", /<previous-summary>.*Scripted notes, part 1/s);
-  const next = seen[seen.indexOf(second as Seen) + 1]?.text ?? "";
-  assert.equal(roundOf(next), 2);
+  const next = seen.find(({ text }) => roundOf(text) === 2)?.text ?? "";
+  assert.match(notes[0] ?? "", /[\d,]+ -> [\d,]+ tokens/);
+  assert.deepEqual(
+    ofKind(seen, "agent")
+      .slice(-2)
+      .map(({ text }) => text.includes(FACT)),
+    [false, true],
+  );
   for (const kept of [RULE, "Scripted notes, part 6", "chapter-0.txt", "draft.txt"])
     assert.ok(next.includes(kept), kept);
 });
@@ -112,10 +139,58 @@ test("Pi gets a checkpoint made without a model when every attempt fails", async
 });
 
 test("Pi compacts by itself when the command is missing", async (context) => {
-  const { warnings, prompt, compact } = await startPi(context, scripted(reads(0, 4)), "no-such-command");
+  const { warnings, prompt, compact } = await startPi(context, scripted(reads(0, 4)), {
+    binary: "no-such-command",
+  });
   await prompt(RULE);
   const { result } = await compact();
 
   assert.ok(result.summary.includes(HOST_SUMMARY));
   assert.match(warnings.join(), /left to Pi: cannot run no-such-command/);
+});
+
+test("Pi uses the plugin's threshold, and the conversation goes on while the summary is written", async (context) => {
+  const settings = {
+    compaction: { reserveTokens: 1000 },
+    smartCompaction: { thresholdMode: "hard", hardLimitTokens: 30_000 },
+  };
+  const { promise: wentOn, resolve } = Promise.withResolvers<void>();
+  const script = scripted(
+    [...reads(0, 8), ...Array(5).fill({ tool: "read", input: { path: "draft.txt" } }), ...reads(8, 12)],
+    async () => {
+      await wentOn;
+      return { text: SUMMARY };
+    },
+  );
+  const pi = await startPi(
+    context,
+    (request) => {
+      if (request.kind === "agent" && ofKind(pi.seen, "ours").length > 0) resolve();
+      return script(request);
+    },
+    { settings },
+  );
+  await pi.prompt(RULE);
+
+  assert.deepEqual(pi.warnings, []);
+  assert.equal(ofKind(pi.seen, "ours").length, 1);
+  assert.equal(roundOf(pi.seen.at(-1)?.text ?? ""), 1);
+  assert.ok(ofKind(pi.seen, "agent").every(({ text }) => text.length / 4 < 30_000));
+});
+
+test("Pi's kept result is shortened in the request where it would not fit", async (context) => {
+  const settings = { smartCompaction: { thresholdMode: "hard", hardLimitTokens: 12_000 } };
+  const pi = await startPi(
+    context,
+    scripted([...reads(0, 1), { tool: "read", input: { path: "long.txt" } }]),
+    { settings },
+  );
+  write(join(pi.project, "long.txt"), "The level was read at six, and at noon.\n".repeat(1200));
+  await pi.prompt(RULE);
+
+  const last = pi.seen.at(-1)?.text ?? "";
+  assert.ok(
+    roundOf(last) === 1 && last.includes("The level was read") && last.length / 4 < 12_000,
+    pi.warnings.join(),
+  );
 });

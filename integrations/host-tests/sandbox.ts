@@ -7,6 +7,8 @@ import type { TestContext } from "node:test";
 
 export const INTEGRATIONS = dirname(import.meta.dirname);
 export const RULE = "Never touch the folder called ledger, whatever happens.";
+/** It stands only in the middle of the first chapter. */
+export const FACT = "The weir keeper signed with the number 7741.";
 export const CHAPTERS = 24;
 
 export interface Sandbox {
@@ -35,6 +37,7 @@ export function sandbox(test: TestContext): Sandbox {
       { length: 150 },
       (_, line) => `Line ${line} of chapter ${chapter} tells how the river was measured that year.`,
     );
+    if (chapter === 0) lines[75] = FACT;
     write(join(project, `chapter-${chapter}.txt`), lines.join("\n"));
   }
   const git = (...args: string[]) => execFileSync("git", args, { cwd: project, env });
@@ -65,6 +68,8 @@ export function reads(from: number, to: number) {
     input: { path: `chapter-${from + index}.txt` },
   }));
 }
+
+export const RECALL = { tool: "recall", input: { query: "weir keeper" } };
 
 /** The round of our checkpoint in a request; 0 if it holds none. */
 export function roundOf(text: string): number {

@@ -8,7 +8,7 @@ use regex::Regex;
 use crate::ErrorKind::{self, *};
 
 /// The first match wins. Nested bodies need no unwrapping, since no pattern depends on the JSON around it.
-const WORDINGS: [(ErrorKind, &str); 11] = [
+const WORDINGS: [(ErrorKind, &str); 13] = [
     (
         Authentication,
         "authentication.(error|fail)|api.?key.(is.)?(invalid|not valid|expired|missing)\
@@ -25,7 +25,10 @@ const WORDINGS: [(ErrorKind, &str); 11] = [
         "credit.balance|insufficient.(quota|balance|credit|funds)|billing.(error|hard)|no credits|more credits\
          |available credits|spending limit|usage.limit|current quota|quota.?exceeded",
     ),
-    (RateLimit, "rate.?limit|throttl|too many requests|please wait before|resource.exhausted"),
+    (
+        RateLimit,
+        "rate.?limit|throttl|too many requests|please wait before|resource.exhausted|rate increased too",
+    ),
     (
         OutputTooLarge,
         "max_(completion_|output_|new_)?tokens.{0,3} (exceed context|is too large|must be (less|at most|<=))\
@@ -37,14 +40,30 @@ const WORDINGS: [(ErrorKind, &str); 11] = [
          |exceed.{0,40}context.(window|size|length|limit)|maximum (context|prompt) length\
          |context.window.exceed|(token count|input tokens?|input length).{0,40}exceed|reduce the length of the\
          |range of input length|longer than the .{0,20}(context|model) length|greater than the context length\
-         |exceeded model token limit|exceeds the maximum size|(payload|entity) too large",
+         |exceeded model token limit|exceeds the maximum size|(payload|entity) too large|prompt.too.long\
+         |prompt exceeds max|too many (input )?tokens|token limit exceeded|body exceeds [0-9]+ bytes\
+         |maximum allowed input length|exceeds the limit of [0-9]+|with [0-9]+ maximum context\
+         |configured context size|maximum context limit|`inputs` tokens . `max_new_tokens`\
+         |maximum number of tokens allowed|current length is [0-9]+ while limit|(messages|input)[^ ]{0,40} string too long",
     ),
     (Permission, "permission.(error|denied)|accessdenied|(not|n.t) have access|model_not_found"),
-    (Overload, "overloaded|service.?unavailable|modelnotready"),
+    (
+        Overload,
+        "overloaded|(service|provider).{0,16}unavailable|temporarily.unavailable|modelnotready|at capacity\
+         |capacity exceeded|high demand|server_busy|servers? (is|are) (currently )?busy|admission ceiling",
+    ),
     (Timeout, "timed.out|deadline.exceeded|timeout.?(error|exception)|etimedout"),
+    // A lost connection, too, deserves a pause.
+    (Overload, "econnreset|connection.(reset|closed|lost)|socket hang up|other side closed|upstream.connect"),
+    // A 400 that blames a parameter is no overflow, however full the request.
+    (
+        Unknown,
+        "unsupported.(value|param)|(unknown|unrecognized|unexpected|invalid).(request.)?(param|argument|field|keyword)\
+         |(is|are) not supported|does not support|extra inputs are not|temperature|top_p|content.(filter|policy)",
+    ),
 ];
 
-static RULES: Lazy<[(ErrorKind, Regex); 11]> =
+static RULES: Lazy<[(ErrorKind, Regex); 13]> =
     Lazy::new(|| WORDINGS.map(|(kind, words)| (kind, regex(words))));
 
 /// An SDK's error text often opens with the status, or names it.
@@ -62,6 +81,7 @@ static LIMIT: Lazy<Regex> = Lazy::new(|| {
             r"with N maximum context",
             r"limit N, requested",
             r"n_ctx\W{1,5}N",
+            r"(?:allowed input length of|while limit is) N",
         ]
         .join("|")
         .replace('N', "([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)"),

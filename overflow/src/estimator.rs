@@ -5,15 +5,22 @@ use std::sync::Arc;
 
 use crate::Tokenizer;
 use crate::features::{Feature, features};
+use crate::local_weights::LOCAL_WEIGHTS;
 use crate::weights::WEIGHTS;
 
 /// For each tokenizer and feature, the expected and the upper cost in thousandths of a token.
-static COSTS: [[[u32; 2]; 256]; 4] = {
-    let mut costs = [[[1_000; 2]; 256]; 4];
+static COSTS: [[[u32; 2]; 256]; 6] = {
+    let mut costs = [[[1_000; 2]; 256]; 6];
     let mut at = 0;
     while at < WEIGHTS.len() * 4 {
         let (feature, weights) = WEIGHTS[at / 4];
         costs[at % 4][feature as usize] = weights[at % 4];
+        at += 1;
+    }
+    at = 0;
+    while at < LOCAL_WEIGHTS.len() * 2 {
+        let (feature, weights) = LOCAL_WEIGHTS[at / 2];
+        costs[4 + at % 2][feature as usize] = weights[at % 2];
         at += 1;
     }
     costs
@@ -151,7 +158,7 @@ impl Estimator {
             Rule::Fitted(Tokenizer::Gemini) => return Estimate::new(1_120, 2_240),
             Rule::Fitted(Tokenizer::Claude4) => (28, 1_568, 1_650),
             Rule::Fitted(Tokenizer::Claude5) => (28, 4_784, 4_800),
-            Rule::Fitted(Tokenizer::O200k) | Rule::Exact(_) => (32, 1_536, 10_000),
+            Rule::Fitted(_) | Rule::Exact(_) => (32, 1_536, 10_000),
         };
         let Some((width, height)) = pixels else { return Estimate::new(1_500, 5_000) };
         // Models scale an image down to their budget of patches. The upper estimate allows for smaller patches,

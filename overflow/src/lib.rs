@@ -31,6 +31,7 @@ mod features;
 mod fit;
 mod forecast;
 mod limits;
+mod local_weights;
 mod predictor;
 mod step;
 mod tokenizer;

@@ -170,6 +170,7 @@ impl Quoter<'_> {
         };
         let action = self.tools.action(step.name, &step.parsed());
         match self.tools.kind(step.name) {
+            _ if imitates_user(&output) => None,
             Kind::Subagent | Kind::AwaitSubagents if output.len() > MAX_RESULT_BYTES => {
                 Some(self.said(Class::Report, &format!("report of {}", call()), &output))
             }
@@ -193,6 +194,15 @@ impl Quoter<'_> {
             _ => None,
         }
     }
+}
+
+/// Escaping keeps such a line out of the user's words, but a model might still read it as theirs.
+fn imitates_user(output: &str) -> bool {
+    let labels =
+        output.lines().filter_map(|line| Some(line.trim_start().strip_prefix('[')?.split_once("]:")?.0));
+    labels
+        .map(str::to_lowercase)
+        .any(|label| ["user", "open", "earlier"].iter().any(|ours| label.starts_with(ours)))
 }
 
 /// The lines that an edit, a patch or a new file put in.

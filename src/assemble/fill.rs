@@ -41,7 +41,7 @@ impl<'j> Assembly<'j, '_> {
         self.mend_omissions(&mut layout);
 
         if plan.numbering.has_recall() {
-            let index = index::listing(plan, &setup.tools, &Clipper::new(&redactor.uncounted(), 0));
+            let index = index::listing(plan, &setup.tools, &Clipper::new(redactor, 0));
             layout.offer(Block::Index, shares::LIST.of(layout.left()), |tokens| {
                 index.fit(Block::Index, tokens, meter).0
             });
@@ -109,9 +109,11 @@ impl<'j> Assembly<'j, '_> {
                 let entry = |state: &str| crate::checkpoint::Entry::new("", state);
                 let cost =
                     |state: &str| self.material.plan.meter.text(&Block::Worktree.render_entry(&entry(state)));
-                let whole = snapshot.render(usize::MAX);
+                // The conversation may know secrets that the files alone do not give away.
+                let render = |bytes| self.material.redactor.apply(&snapshot.render(bytes)).into_owned();
+                let whole = render(usize::MAX);
                 let state = crate::bounding::fit(&whole, tokens, cost, |whole, bytes| {
-                    if bytes < whole.len() { snapshot.render(bytes).into() } else { whole.into() }
+                    if bytes < whole.len() { render(bytes).into() } else { whole.into() }
                 });
                 if state.is_empty() { (Vec::new(), 1) } else { (vec![entry(&state)], 0) }
             });

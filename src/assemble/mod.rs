@@ -72,12 +72,7 @@ impl<'j, 'v> Assembly<'j, 'v> {
         let facts = Facts::gather(&stood_for, whole, previous, &setup.tools, running, redactor);
         Self {
             words: Words::gather(&stood_for, whole, previous, &setup.tools, redactor),
-            excerpts: Excerpts::gather(
-                &plan.removed[..plan.held.start],
-                previous,
-                &setup.tools,
-                &redactor.uncounted(),
-            ),
+            excerpts: Excerpts::gather(&plan.removed[..plan.held.start], previous, &setup.tools, redactor),
             removed_tokens: plan.before.at_most().saturating_sub(plan.kept.tokens),
             #[cfg(feature = "worktree")]
             worktree: host

@@ -4,8 +4,14 @@ use crate::checkpoint::{Header, Number};
 use crate::overflow::{Correction, Tokenizer};
 
 /// A header names a tokenizer by its place here, so the order is fixed.
-const TOKENIZERS: [Tokenizer; 4] =
-    [Tokenizer::O200k, Tokenizer::Claude4, Tokenizer::Claude5, Tokenizer::Gemini];
+const TOKENIZERS: [Tokenizer; 6] = [
+    Tokenizer::O200k,
+    Tokenizer::Claude4,
+    Tokenizer::Claude5,
+    Tokenizer::Gemini,
+    Tokenizer::SmallVocabulary,
+    Tokenizer::Llama3,
+];
 
 /// Zero stands for unknown.
 #[derive(Clone, Copy, Debug, Default)]

@@ -5,7 +5,7 @@ use crate::transcript::{Binding, Message, Part};
 
 /// The usual rule for this model and these messages, until reports show otherwise.
 pub(super) fn usual_retention(model: &str, recent: &[Message<'_>]) -> Retention {
-    if Tokenizer::of_model(model) != Tokenizer::O200k {
+    if matches!(Tokenizer::of_model(model), Tokenizer::Claude4 | Tokenizer::Claude5 | Tokenizer::Gemini) {
         return Retention::Always;
     }
     let binding = recent.iter().flat_map(Message::parts).rev().find_map(|part| match part {

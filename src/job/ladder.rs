@@ -2,10 +2,12 @@
 
 use std::time::Duration;
 
-use crate::ModelChoice;
 use crate::overflow::{ErrorKind, ModelError};
+use crate::plan::budget;
+use crate::{ModelChoice, shares};
 
 const MAX_SHRINKS: u32 = 3;
+const MIN_THINKING_TOKENS: u64 = 4_000;
 const MAX_WAITS: u32 = 2;
 const FIRST_DELAY: Duration = Duration::from_secs(2);
 const MAX_DELAY: Duration = Duration::from_secs(60);
@@ -19,7 +21,9 @@ pub(crate) struct Ladder {
     pub(crate) window: u64,
     /// The most that a prompt may take, whatever the window says.
     pub(crate) max_prompt_tokens: u64,
-    pub(crate) max_output_tokens: u64,
+    max_output_tokens: u64,
+    /// Output allowed beyond the summary, for a model whose thinking has used up the limit.
+    thinking_tokens: u64,
     /// What was wrong with the last reply.
     pub(crate) defects: Option<String>,
     has_conversation_rung: bool,
@@ -47,6 +51,7 @@ impl Ladder {
             window,
             max_prompt_tokens,
             max_output_tokens,
+            thinking_tokens: 0,
             defects: None,
             has_conversation_rung,
             shrinks: 0,
@@ -54,8 +59,16 @@ impl Ladder {
         }
     }
 
-    pub(crate) fn output_tokens(&self) -> u64 {
+    pub(crate) fn summary_tokens(&self) -> u64 {
         self.max_output_tokens.min(self.window / 4)
+    }
+
+    pub(crate) fn output_tokens(&self) -> u64 {
+        self.summary_tokens().saturating_add(self.thinking_tokens).min(self.window / 2)
+    }
+
+    pub(crate) fn allow_more_thinking(&mut self) {
+        self.thinking_tokens = self.output_tokens().saturating_mul(2).max(MIN_THINKING_TOKENS);
     }
 
     pub(crate) fn prompt_tokens(&self) -> u64 {
@@ -81,9 +94,9 @@ impl Ladder {
             ErrorKind::Authentication | ErrorKind::Permission | ErrorKind::Quota | ErrorKind::Cancelled => {
                 self.rung = None;
             }
-            ErrorKind::Overflow | ErrorKind::PossibleOverflow => self.too_long(error.limit_tokens(), sent),
             ErrorKind::OutputTooLarge => {
-                self.max_output_tokens = (sent.output_tokens / 2).max(1);
+                self.max_output_tokens = self.summary_tokens().min(sent.output_tokens / 2).max(1);
+                self.thinking_tokens = 0;
                 self.too_long(error.limit_tokens(), sent);
             }
             ErrorKind::RateLimit | ErrorKind::Overload => {
@@ -94,7 +107,14 @@ impl Ladder {
                     self.step_down();
                 }
             }
-            _ => self.step_down(),
+            // A refusal that names no cause gets one smaller try, and then the other rungs.
+            _ if budget::is_overflow(error, self.shrinks == 0 && self.is_nearly_full(sent)) => {
+                self.too_long(error.limit_tokens(), sent);
+            }
+            _ => {
+                self.delay = error.retry_after().unwrap_or_default().min(MAX_DELAY);
+                self.step_down();
+            }
         }
     }
 
@@ -109,6 +129,10 @@ impl Ladder {
         if self.shrinks > MAX_SHRINKS {
             self.rung = None;
         }
+    }
+
+    fn is_nearly_full(&self, sent: Sent) -> bool {
+        sent.prompt_tokens >= shares::NEARLY_FULL.of(self.prompt_tokens())
     }
 
     fn step_down(&mut self) {

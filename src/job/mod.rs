@@ -49,7 +49,7 @@ impl<'v> Job<'v> {
             Some(window) => (window, window),
             None => (own_window.unwrap_or(prompt::ASSUMED_WINDOW), plan.limits.ceiling()),
         };
-        let redactor = Redactor::new(config.redact);
+        let redactor = Redactor::new(config.redact).knowing(view);
         // A checkpoint taken over from another product may hold secrets.
         let redacted = |summary: &Summary| {
             let bodies = summary.bodies().iter().map(|body| redactor.apply(body).into_owned());
@@ -131,6 +131,9 @@ impl<'v> Job<'v> {
                     None
                 }
                 Err(defects) => {
+                    if reply.ran_out_thinking() {
+                        self.ladder.allow_more_thinking();
+                    }
                     if on_ladder {
                         self.ladder.rejected(defects.clone());
                     }

@@ -56,7 +56,7 @@ pub(crate) fn next(
     let (room, output_tokens) = (ladder.prompt_tokens(), ladder.output_tokens());
 
     let focus = focus.map(|focus| budget::shrink(&redactor.apply(focus), shares::FOCUS.of(room), meter));
-    let max_words = shares::WORDS.of(output_tokens).clamp(1, MAX_WORDS);
+    let max_words = shares::WORDS.of(ladder.summary_tokens()).clamp(1, MAX_WORDS);
     let mut parts = RequestParts::default();
     (parts.focus, parts.max_words) = (focus.as_deref(), max_words);
     let system = setup.prompts.system();
@@ -98,9 +98,8 @@ pub(crate) fn next(
 
     let most = setup.config.max_transcript_tokens.unwrap_or(u64::MAX);
     let kept_budget = shares::KEPT_IN_REQUEST.of(tokens.min(most)).min(shares::MAX_KEPT_IN_REQUEST_TOKENS);
-    let kept = (kept_budget >= MIN_CONVERSATION_TOKENS && !plan.covers_kept).then(|| {
-        render::transcript(&plan.after_summary(), &setup.tools, &redactor.uncounted(), meter, kept_budget).0
-    });
+    let kept = (kept_budget >= MIN_CONVERSATION_TOKENS && !plan.covers_kept)
+        .then(|| render::transcript(&plan.after_summary(), &setup.tools, redactor, meter, kept_budget).0);
     parts.kept = kept.as_deref();
     let with_kept = meter.text(system) + meter.text(&setup.prompts.request(&setup.sections, parts));
     let tokens = tokens.saturating_sub(with_kept.saturating_sub(frame));

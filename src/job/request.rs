@@ -57,7 +57,9 @@ pub struct Reply {
 }
 
 /// Any other reason is a failure, because providers keep adding reasons.
-const NORMAL_STOPS: [&str; 4] = ["stop", "end_turn", "stop_sequence", "completed"];
+const NORMAL_STOPS: [&str; 9] =
+    ["stop", "end_turn", "stop_sequence", "completed", "complete", "eos", "eos_token", "end", "finished"];
+const LIMIT_STOPS: [&str; 4] = ["length", "max_tokens", "max_output_tokens", "incomplete"];
 
 impl Reply {
     /// A reply of this text, without its reasoning.
@@ -82,6 +84,20 @@ impl Reply {
     #[must_use]
     pub fn with_tool_call(self) -> Self {
         Self { called_a_tool: true, ..self }
+    }
+
+    /// Whether the output limit was reached, and mostly by tokens that are not in the text.
+    pub(crate) fn ran_out_thinking(&self) -> bool {
+        let is_cut = |reason: &str| LIMIT_STOPS.iter().any(|stop| stop.eq_ignore_ascii_case(reason));
+        let shown = self.text.rsplit_once("</think>").map_or(self.text.as_str(), |(_, rest)| rest).trim();
+        let was_thought = |usage: Usage| {
+            usage.reasoning_tokens() >= usage.output_tokens() / 4
+                || (shown.len() as u64) < usage.output_tokens() * 2
+        };
+        self.stop_reason.as_deref().is_some_and(is_cut)
+            && (shown.is_empty()
+                || self.text.trim_start().starts_with("<think>")
+                || self.usage.is_some_and(was_thought))
     }
 
     /// Why the reply is no summary, whatever its text says.

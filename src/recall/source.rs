@@ -82,7 +82,7 @@ impl<'v> Archive<'v> {
             }
         }
         sources.retain(|source| !source.text.trim().is_empty());
-        Self { view, sources, redactor: Redactor::new(true) }
+        Self { view, sources, redactor: Redactor::new(true).knowing(view) }
     }
 
     pub(super) fn number(&self, index: usize) -> usize {

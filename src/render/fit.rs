@@ -38,8 +38,6 @@ pub(super) fn fit<T: Default>(
         .collect();
     let mut room: usize = drafts.iter().map(Line::bytes).sum();
     let (mut written, mut tokens) = write(&drafts);
-    // The drafts have counted every secret.
-    let redactor = redactor.uncounted();
     let mut percent = 100u128;
     while tokens > budget_tokens {
         if room == 0 {
@@ -48,7 +46,7 @@ pub(super) fn fit<T: Default>(
         percent = percent.saturating_sub(3);
         room = (room as u128 * u128::from(budget_tokens) / u128::from(tokens) * percent / 100) as usize;
         drop(written);
-        (written, tokens) = write(&squeeze(pieces, &drafts, room, &redactor));
+        (written, tokens) = write(&squeeze(pieces, &drafts, room, redactor));
     }
     (written, tokens)
 }

@@ -56,7 +56,7 @@ impl Session {
             "Resume Anchor",
         ];
         let section = |(index, title)| {
-            format!("## {}. {title}\nThe work goes on as before. {remembered}\n\n", index + 1)
+            format!("## {}. {title}\nThe work goes on, part {index}. {remembered}\n\n", index + 1)
         };
         let reply: String = titles.into_iter().enumerate().map(section).collect();
         let compactor = Compactor::from_config(self.config.clone()).unwrap();
@@ -293,24 +293,34 @@ fn an_identifier_that_the_summary_holds_is_not_listed_again() {
 }
 
 #[test]
-fn working_names_are_grouped_by_file_carried_and_free_of_secrets() {
+fn working_names_are_those_that_the_agent_used_carried_and_free_of_secrets() {
     let mut session = Session::new("Tidy up.");
-    session.call("Read", json!({"file_path": "src/pool.rs"}), "struct ConnectionPool { max_idle: u32 }");
-    session.call("Grep", json!({"pattern": "retry"}), "src/net/client.rs:9: fn with_retry()");
     session.call(
-        "Bash",
-        json!({"command": "env"}),
-        "DB_PASSWORD=tr0ub4dor_And3xyz\nhttps://ci.example.com/runs/7",
+        "Read",
+        json!({"file_path": "src/pool.rs"}),
+        &"struct ConnectionPool { never_used: u32 }\n".repeat(40),
     );
+    let edit =
+        json!({"file_path": "src/pool.rs", "old_string": "ConnectionPool::max_idle()", "new_string": "0"});
+    session.call("Edit", edit, "done");
+    session.call("Bash", json!({"command": "env"}), "DB_PASSWORD=tr0ub4dor_And3xyz");
     for _ in 0..3 {
-        let names = lines(&session.compact(), Block::Names);
-        for line in [
-            "in src/pool.rs: ConnectionPool, max_idle",
-            "in src/net/client.rs: with_retry",
-            "URLs: https://ci.example.com/runs/7",
-        ] {
-            assert!(names.iter().any(|name| name == line), "{line} in {names:#?}");
-        }
-        assert!(!session.text.contains("tr0ub4dor"));
+        session.compact();
+        assert!(session.text.contains("max_idle"), "{}", session.text);
+        assert!(!session.text.contains("never_used") && !session.text.contains("tr0ub4dor"));
+    }
+}
+
+#[test]
+fn tasks_made_in_one_round_are_ticked_off_in_the_next() {
+    let mut session = Session::new("Write the tool.");
+    session.call("TaskCreate", json!({"subject": "Parse"}), "Task #1 created");
+    session.call("TaskCreate", json!({"subject": "Print"}), "Task #2 created");
+    session.compact();
+    assert!(session.text.contains("#1 Parse") && session.text.contains("#2 Print"), "{}", session.text);
+    session.call("TaskUpdate", json!({"taskId": "1", "status": "completed"}), "");
+    for _ in 0..2 {
+        session.compact();
+        assert!(!session.text.contains("(pending) #1") && session.text.contains("(pending) #2 Print"));
     }
 }

@@ -57,6 +57,11 @@ fn good(_: usize) -> Result<Reply, ModelError> {
     Ok(SUMMARY.into())
 }
 
+/// The kept turns come after the turns to summarise.
+fn summarised(prompt: &str) -> &str {
+    prompt.split("<kept-turns>").next().unwrap()
+}
+
 #[test]
 fn later_rounds_merge_and_summarise_no_turn_twice() {
     for config in [config(), config().with_recent_turns(smart_compaction::RecentTurns::Text)] {
@@ -70,7 +75,7 @@ fn later_rounds_merge_and_summarise_no_turn_twice() {
             openai_chat::apply(&mut body, &compaction).unwrap();
             let done = round as usize * 20;
             body.as_array_mut().unwrap().extend(steps(done..done + 20));
-            prompts.push(prompt);
+            prompts.push(summarised(&prompt).to_owned());
         }
         for step in 0..55 {
             assert_eq!(prompts.concat().matches(&format!("step <{step}>")).count(), 1, "step {step}");
@@ -100,7 +105,7 @@ fn only_covered_turns_are_trimmed_and_at_a_turn() {
         let config = config().with_max_recent_tokens(limit);
         let (compaction, requests) =
             run(config.clone(), JobOptions::new().with_fixed_cut(31), &history(20), good);
-        assert_eq!(requests[0].prompt().contains("step <19>"), is_trimmed);
+        assert_eq!(summarised(requests[0].prompt()).contains("step <19>"), is_trimmed);
         let (compactor, compaction) = (Compactor::from_config(config).unwrap(), compaction.unwrap());
         let trimmed = compactor.trim_recent(compaction.checkpoint(), &recent);
         assert_eq!(trimmed.len() <= 4_000, is_trimmed);
@@ -287,4 +292,86 @@ fn tools_that_no_rule_describes_get_a_warning() {
     let (compaction, _) = run(config(), JobOptions::new(), &serde_json::from_str(&text).unwrap(), good);
     assert!(compaction.unwrap().report().warnings()[0].contains("`tool_rules`"));
     assert!(run(config(), JobOptions::new(), &history(20), good).0.unwrap().report().warnings().is_empty());
+}
+
+#[test]
+fn an_unexplained_refusal_gets_the_other_rungs_and_compacts_no_small_history() {
+    let options = || JobOptions::new().with_other_conversation_model();
+    for body in ["Unsupported value: 'temperature'", "Something is wrong."] {
+        let (_, requests) = run(config(), options(), &history(20), |_| Err(ModelError::new(Some(400), body)));
+        assert_eq!(requests.last().unwrap().model(), ModelChoice::Conversation);
+        assert!(requests.len() <= 4);
+        let options = JobOptions::new().after_error(&ModelError::new(Some(400), body));
+        let (refused, _) = run(config().with_window(1_000_000), options, &history(20), good);
+        assert!(matches!(refused, Err(Error::NotAnOverflow)));
+    }
+}
+
+#[test]
+fn any_error_that_asks_for_a_pause_gets_it() {
+    let wait = std::time::Duration::from_secs(7);
+    let fail = |_| Err(ModelError::new(Some(500), "oops").with_retry_after(wait));
+    assert_eq!(run(config(), JobOptions::new(), &history(20), fail).1[1].delay(), wait);
+}
+
+#[test]
+fn other_names_for_a_normal_stop_and_titles_without_numbers_are_accepted() {
+    let unnumbered =
+        (1..=6).fold(SUMMARY.to_owned(), |text, number| text.replace(&format!("## {number}. "), "## "));
+    let stopped = ["eos", "COMPLETE", "eos_token"].map(|reason| Reply::new(SUMMARY).with_stop_reason(reason));
+    for reply in stopped.into_iter().chain([Reply::new(unnumbered)]) {
+        let (compaction, requests) = run(config(), JobOptions::new(), &history(20), |_| Ok(reply.clone()));
+        assert_eq!((compaction.unwrap().report().method(), requests.len()), (Method::Model, 1));
+    }
+}
+
+#[test]
+fn thinking_that_uses_up_the_output_gets_more_of_it() {
+    let (_, requests) =
+        run(config(), JobOptions::new(), &history(20), |_| Ok(Reply::new("").with_stop_reason("length")));
+    assert!(requests[1].max_output_tokens() >= 2 * requests[0].max_output_tokens());
+}
+
+#[test]
+fn six_headings_over_nothing_are_no_summary() {
+    for body in ["I can't help with that.", "Same as before.", "Dazu kann ich leider nichts sagen."] {
+        let reply: String = (1..=6).map(|number| format!("## {number}. Section\n{body}\n")).collect();
+        let (compaction, _) =
+            run(config(), JobOptions::new(), &history(20), |_| Ok(Reply::new(reply.clone())));
+        assert_eq!(compaction.unwrap().report().method(), Method::Extract, "{body}");
+    }
+}
+
+#[test]
+fn no_room_is_known_before_a_call_is_paid_for() {
+    let titles: Vec<String> = (0..20)
+        .map(|number| format!("What the team has found out about topic {number}, and what is left to ask"))
+        .collect();
+    let config: Config =
+        serde_json::from_value(serde_json::json!({"sections": titles, "target_tokens": 500})).unwrap();
+    let (compaction, requests) = run(config, JobOptions::new(), &history(20), good);
+    assert!(compaction.is_ok() || requests.is_empty(), "{compaction:?}");
+}
+
+#[test]
+fn a_fixed_cut_reports_what_the_host_will_send() {
+    let mut body = history(20);
+    body.as_array_mut().unwrap().last_mut().unwrap()["content"] =
+        "a long line of output\n".repeat(10_000).into();
+    let (config, options) =
+        (config().with_window(40_000).with_max_recent_tokens(0), JobOptions::new().with_fixed_cut(31));
+    assert!(matches!(run(config.clone(), options.clone(), &body, good).0, Err(Error::NoRoom { .. })));
+    let report = run(config, options.with_edits(), &body, good).0.unwrap().report().clone();
+    assert!(report.tokens_after() < 40_000 && report.shortened_parts() > 0);
+}
+
+#[test]
+fn a_known_secret_goes_wherever_it_stands() {
+    let (mut body, secret) = (history(20), ["otter", "41", "Lamp"].concat());
+    body[0]["content"] = format!("Log in as ada with {secret} and audit the shards.").into();
+    body[2]["content"] = format!("DB_PASSWORD={secret}").into();
+    let (compaction, requests) = run(config(), JobOptions::new(), &body, good);
+    let compaction = compaction.unwrap();
+    assert!(!compaction.checkpoint().contains(&secret) && !requests[0].prompt().contains(&secret));
+    assert_eq!(compaction.report().redactions(), 1);
 }

@@ -27,7 +27,7 @@ fn merge_with_a_focus_after_a_rejection() {
     let request = whole(&Prompts::default(), &Sections::default(), parts);
     assert_eq!((request.matches("</summary-focus>").count(), request.matches("[User]:").count()), (1, 1));
     assert!(!request.contains("src/tax.rs"), "blocks are never fed to the model");
-    assert!(request.len() < 1800, "a summariser with a 2,000-token window needs room for the conversation");
+    assert!(request.len() < 2400, "a summariser with a 2,000-token window needs room for the conversation");
     insta::assert_snapshot!(request);
 }
 

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::credentials;
 use super::value::{is_placeholder, looks_generated};
+use super::{credentials, phrases};
 use crate::pattern::{leading, past_escape, trailing};
 
 /// Without the first letter, a clue serves both `token` and `accessToken`.
@@ -49,6 +49,9 @@ const KEY_KINDS: [&str; 13] = [
     "client",
 ];
 
+/// "Password" and "secret" in languages that write them as one word in ASCII.
+const TRANSLATIONS: &str = "passwort kennwort geheimnis wachtwoord senha segredo secreto clave salasana adgangskode passord heslo parola palavra-passe lozinka";
+
 /// A value is judged by this much of it, which keeps a text made of names linear.
 const JUDGED_BYTES: usize = 128;
 
@@ -66,15 +69,16 @@ enum Name {
 pub(super) fn secret(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     let is_name = |b: u8| b.is_ascii_alphanumeric() || b"_-".contains(&b);
     let name_end = clue.start + leading(&text[clue.start..], 32, is_name).len();
-    let (separator, rest) = separator(&text[name_end..])?;
     let name_start = past_escape(text, clue.start - trailing(&text[..clue.start], 64, is_name).len());
     let (before, name) = (&text[..name_start], &text[name_start..name_end]);
     let is_flag = name.starts_with("--");
+    let is_query = text[name_end..].starts_with('=') && before.ends_with(['?', '&']);
+    let kind = classify(before, name, is_query)?;
+    let phrase = phrases::value(before, name, &text[name_end..]);
+    let (separator, rest) = phrase.map(|rest| (":", rest)).or_else(|| separator(&text[name_end..]))?;
     if separator.is_empty() && !is_flag {
         return None;
     }
-    let is_query = separator == "=" && before.ends_with(['?', '&']);
-    let kind = classify(name, is_query)?;
 
     let quote = ["\"", "'", "\\\"", "`"].into_iter().find(|quote| rest.starts_with(quote));
     let start = text.len() - rest.len() + quote.map_or(0, str::len);
@@ -83,7 +87,8 @@ pub(super) fn secret(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     }
     let value = |max_bytes: usize| {
         let rest = &text[start..text.floor_char_boundary(start.saturating_add(max_bytes))];
-        quote.map_or_else(|| bare(rest, is_query), |quote| quoted(rest, quote))
+        let value = quote.map_or_else(|| bare(rest, is_query), |quote| quoted(rest, quote));
+        if phrase.is_some() { value.split("</").next().unwrap_or(value).trim_end_matches('*') } else { value }
     };
     let judged = value(JUDGED_BYTES);
     let is_variable = !name.contains(char::is_lowercase);
@@ -91,7 +96,8 @@ pub(super) fn secret(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     let after = &text[start + judged.len()..];
     if is_placeholder(judged)
         || is_location(judged)
-        || (quote.is_none() && !is_setting && is_code(judged, before, after))
+        || is_reference(judged, name)
+        || (quote.is_none() && !is_setting && phrase.is_none() && is_code(judged, before, after))
     {
         return None;
     }
@@ -134,17 +140,35 @@ fn separator(after_name: &str) -> Option<(&str, &str)> {
     Some((&padded[..padded.len() - rest.len() + blanks], &rest[blanks..]))
 }
 
-fn classify(name: &str, is_query: bool) -> Option<Name> {
+fn classify(before: &str, name: &str, is_query: bool) -> Option<Name> {
     let lower = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_').to_ascii_lowercase();
     let ends_with = |endings: &[&str]| endings.iter().any(|ending| lower.ends_with(ending));
     let is_variable = !name.contains(char::is_lowercase);
-    if ends_with(&["password", "passwd", "passphrase", "secret", "secret_key", "secret_key_base"])
-        || (is_variable && ends_with(&["_pass", "_pwd", "_psk"]))
+    if ends_with(&[
+        "password",
+        "passwd",
+        "passphrase",
+        "secret",
+        "secret_key",
+        "secret_key_base",
+        "requirepass",
+        "masterauth",
+        "storepass",
+        "keypass",
+        "sshpass",
+    ]) || (is_variable && ends_with(&["_pass", "_pwd", "_psk"]))
     {
         return Some(Name::Password);
     }
-    if let Some(lead) = lower.strip_suffix("key") {
-        let is_credential = KEY_KINDS.iter().any(|kind| lead.trim_end_matches(['_', '-']).ends_with(kind));
+    if let Some(lead) = lower.trim_end_matches("-data").strip_suffix("key") {
+        // In a sentence the kind is a word of its own: "the API key".
+        let kind = if lead.is_empty() {
+            trailing(before, 16, |_| true).to_ascii_lowercase()
+        } else {
+            lead.to_owned()
+        };
+        let is_credential =
+            KEY_KINDS.iter().any(|known| kind.trim_end_matches(['_', '-', ' ', '.']).ends_with(known));
         let may_be = (is_variable && !lead.is_empty() && !lead.contains("public") && !lead.contains("cache"))
             || is_query;
         return if is_credential { Some(Name::Token) } else { may_be.then_some(Name::Weak) };
@@ -161,7 +185,7 @@ fn classify(name: &str, is_query: bool) -> Option<Name> {
     .then_some(Name::Weak)
 }
 
-fn quoted<'a>(rest: &'a str, quote: &str) -> &'a str {
+pub(super) fn quoted<'a>(rest: &'a str, quote: &str) -> &'a str {
     let mut is_escaped = false;
     let end = rest.char_indices().find(|&(at, c)| {
         let is_end = c == '\n' || c == '\r' || (!is_escaped && rest[at..].starts_with(quote));
@@ -171,7 +195,7 @@ fn quoted<'a>(rest: &'a str, quote: &str) -> &'a str {
     &rest[..end.map_or(rest.len(), |(at, _)| at)]
 }
 
-fn bare(rest: &str, is_query: bool) -> &str {
+pub(super) fn bare(rest: &str, is_query: bool) -> &str {
     let ends: &[u8] = if is_query { b"\"'`\\,;&#)>" } else { b"\"'`\\,;" };
     let value = leading(rest, usize::MAX, |b| b.is_ascii_graphic() && !ends.contains(&b));
     let value = value.split("&&").next().unwrap_or(value);
@@ -182,11 +206,42 @@ fn bare(rest: &str, is_query: bool) -> &str {
 fn is_location(value: &str) -> bool {
     let is_path =
         value.starts_with('/') && !value.contains(['+', '=']) && !value.contains(char::is_uppercase);
+    let is_file = value.rsplit_once('.').is_some_and(|(stem, ending)| {
+        let is_ending = (2..=8).contains(&ending.len()) && ending.bytes().all(|b| b.is_ascii_lowercase());
+        ["pem", "key", "json", "txt", "crt", "p12", "p8", "gpg", "yaml", "yml"].contains(&ending)
+            || is_ending && stem.contains('/')
+    });
     is_path
+        || is_file
+        || value.starts_with('/')
+            && value.split('/').all(|part| !looks_generated(part))
+            && !value.contains(['+', '='])
+        || ["/Users/", "/home/", "../", "C:", "arn:", "projects/", "vault:"]
+            .iter()
+            .any(|start| value.starts_with(start))
         || value.starts_with("./")
         || value.starts_with("~/")
         || value.contains("://")
         || value.starts_with("-----")
+}
+
+/// `existingSecret: orders-db-v2` and `--secret app/prod/db` name a secret that is kept elsewhere.
+fn is_reference(value: &str, name: &str) -> bool {
+    let lower = name.trim_start_matches('-').to_ascii_lowercase();
+    let Some(lead) = lower.strip_suffix("secret") else { return false };
+    let is_word = |word: &str| {
+        word.bytes().all(|b| b.is_ascii_lowercase()) || word.len() <= 4 && !word.contains(char::is_uppercase)
+    };
+    let is_name = value.split(['-', '_', '/', '.', '=', ',']).all(is_word);
+    let points = ["existing", "pull", "tls", "external", "ssl", "cert", "credentials", "password"]
+        .iter()
+        .any(|word| lead.contains(word));
+    is_name
+        && (points
+            || lead.is_empty()
+                && name != "SECRET"
+                && value.contains(['-', '/', '='])
+                && !value.contains("secret-"))
 }
 
 /// Whether an unquoted value is an expression, a type or prose, where it could also be YAML or INI.
@@ -218,9 +273,15 @@ fn is_code(value: &str, before: &str, after: &str) -> bool {
     !(starts_line && ends_line) || (is_identifier && value.contains(|c: char| c == '_' || c.is_uppercase()))
 }
 
-/// `"password": "Enter your password"` is a form's label, and `password = new_password` a variable.
+/// `"password": "Enter your password"` is a form's label, as are its translations, and `password = new_password` a variable.
 fn is_label(value: &str, name: &str) -> bool {
-    let lower = value.to_ascii_lowercase();
+    let lower = value.to_lowercase();
     let is_sentence = value.contains(' ') && (lower.contains("password") || lower.contains("secret"));
-    is_sentence || value.eq_ignore_ascii_case(name)
+    let is_words = value
+        .chars()
+        .all(|letter| letter.is_alphabetic() || " '’-.,:?!。？".contains(letter) || !letter.is_ascii());
+    let is_translation = !value.is_ascii()
+        || value.contains(' ') && value.starts_with(char::is_uppercase)
+        || TRANSLATIONS.split(' ').any(|word| lower.trim_end_matches(':').ends_with(word));
+    is_sentence || is_words && is_translation || value.eq_ignore_ascii_case(name)
 }

@@ -9,9 +9,17 @@ const JUDGED_BYTES: usize = 512;
 
 /// The password in `user:password@host`, or all before the `@` where a token stands in for the user.
 pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
-    let authority =
-        leading(&text[start..], JUDGED_BYTES, |b| b.is_ascii_graphic() && !b"/\"'`<>\\,".contains(&b));
-    let (user_info, _) = authority.rsplit_once('@')?;
+    let url = leading(&text[start..], JUDGED_BYTES, |b| b.is_ascii_graphic() && !b"\"'`<>\\,".contains(&b));
+    let authority = url.split('/').next()?;
+    // A slash in the password ends the authority early, after something that is no port.
+    let is_cut = |(_, port): (&str, &str)| {
+        !port.is_empty() && !port.bytes().all(|b| b.is_ascii_digit()) && !port.starts_with(['$', '{', '%'])
+    };
+    let with_slash = || {
+        url.split_once('@')
+            .filter(|(info, _)| authority.split_once(':').is_some_and(is_cut) && !info.ends_with('/'))
+    };
+    let (user_info, _) = authority.rsplit_once('@').or_else(with_slash)?;
     let (user, password) = user_info.split_once(':').unwrap_or((user_info, ""));
     if user.contains(['?', '#', '[']) {
         return None;
@@ -60,4 +68,18 @@ pub(super) fn curl_password(text: &str, flag: Range<usize>) -> Option<Range<usiz
     let command = trailing(&text[..flag.start], JUDGED_BYTES, |b| !b"\n|;".contains(&b));
     (command.contains("curl") && !password.starts_with("//") && !is_placeholder(password))
         .then(|| end - password.len()..end)
+}
+
+/// The password in `IDENTIFIED BY 'password'`, with or without a plugin's name before `BY`.
+pub(super) fn sql_password(text: &str, start: usize) -> Option<Range<usize>> {
+    let clause = leading(&text[start..], 64, |b| b.is_ascii_alphanumeric() || b" _".contains(&b));
+    let rest = text[start + clause.len()..]
+        .strip_prefix(['\'', '"'])
+        .filter(|_| clause.to_ascii_uppercase().ends_with(" BY "))?;
+    let password = super::assignment::quoted(
+        &rest[..rest.floor_char_boundary(JUDGED_BYTES)],
+        &text[start + clause.len()..][..1],
+    );
+    let start = text.len() - rest.len();
+    (!is_placeholder(password)).then(|| start..start + password.len())
 }

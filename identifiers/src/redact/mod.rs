@@ -1,7 +1,10 @@
 //! One search finds the literals that any secret must contain; a rule then looks only at the text around each.
 
 mod assignment;
+mod commands;
 mod credentials;
+mod known;
+mod phrases;
 mod private_key;
 mod shapes;
 mod value;
@@ -12,6 +15,7 @@ use std::ops::Range;
 use once_cell::sync::Lazy;
 use regex::Regex;
 
+pub use self::known::KnownSecrets;
 use crate::pattern::compile;
 
 pub(crate) const MARK: &str = "[REDACTED]";
@@ -19,17 +23,26 @@ pub(crate) const MARK: &str = "[REDACTED]";
 /// A replaced secret can uncover another beside it. The cap keeps a text built for that linear.
 const MAX_PASSES: usize = 4;
 
-/// Plain literals, and no more than 64, so that the regex crate needs no automaton and searches with SIMD.
+/// Plain literals, for which the regex crate has its quickest search.
 static CLUE: Lazy<Regex> = Lazy::new(|| {
-    let clues = [private_key::CLUE, "://", "Bearer ", " -u "].into_iter().chain(shapes::clues());
+    let clues = [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by "]
+        .into_iter()
+        .chain(shapes::clues())
+        .chain(commands::CLUES);
     compile(&clues.chain(assignment::CLUES).map(regex::escape).collect::<Vec<_>>().join("|"))
 });
 
 /// A text without its secrets.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Redacted<'a> {
     text: Cow<'a, str>,
-    count: usize,
+    secrets: Vec<String>,
+}
+
+impl std::fmt::Debug for Redacted<'_> {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.debug_struct("Redacted").field("text", &self.text).field("count", &self.count()).finish()
+    }
 }
 
 impl<'a> Redacted<'a> {
@@ -45,7 +58,20 @@ impl<'a> Redacted<'a> {
 
     /// How many secrets were replaced.
     pub fn count(&self) -> usize {
-        self.count
+        self.secrets.len()
+    }
+
+    /// The values that were replaced.
+    pub fn secrets(&self) -> impl Iterator<Item = &str> {
+        self.secrets.iter().map(String::as_str)
+    }
+
+    fn without(mut self, places: &[Range<usize>]) -> Self {
+        if !places.is_empty() {
+            self.secrets.extend(places.iter().map(|place| self.text[place.clone()].to_owned()));
+            self.text = mark(&self.text, places).into();
+        }
+        self
     }
 }
 
@@ -56,14 +82,13 @@ impl<'a> Redacted<'a> {
 /// `token = next()` are not. Redacting the result again changes nothing, unless more than four secrets form
 /// a chain in which each hides the next.
 pub fn redact(text: &str) -> Redacted<'_> {
-    let mut redacted = Redacted { text: Cow::Borrowed(text), count: 0 };
+    let mut redacted = Redacted { text: Cow::Borrowed(text), secrets: Vec::new() };
     for _ in 0..MAX_PASSES {
         let secrets = secrets(&redacted.text);
         if secrets.is_empty() {
             break;
         }
-        redacted =
-            Redacted { text: mark(&redacted.text, &secrets).into(), count: redacted.count + secrets.len() };
+        redacted = redacted.without(&secrets);
     }
     redacted
 }
@@ -98,7 +123,9 @@ fn secret_near(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
         private_key::CLUE => private_key::body(text, clue),
         "://" => credentials::url_password(text, clue.end),
         "Bearer " => credentials::bearer(text, clue.end),
-        " -u " => credentials::curl_password(text, clue),
+        " -u " | " --user " => credentials::curl_password(text, clue),
+        "IDENTIFIED " | "identified by " => credentials::sql_password(text, clue.start),
+        flag if commands::CLUES.contains(&flag) => commands::password(text, clue),
         word if assignment::CLUES.contains(&word) => assignment::secret(text, clue),
         _ => shapes::token(text, clue.start),
     }

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::value::is_masked;
+use super::value::{is_masked, looks_generated};
 use crate::pattern::{leading, starts_word};
 
 /// A prefix, the least length of what follows, and what that may hold besides letters and digits.
-const SHAPES: [(&str, usize, &[u8]); 29] = [
+const SHAPES: &[(&str, usize, &[u8])] = &[
     ("sk-", 20, b"_-"),    // OpenAI, Anthropic, OpenRouter, DeepSeek
     ("sk_live_", 16, b""), // Stripe
     ("sk_test_", 16, b""),
@@ -35,7 +35,46 @@ const SHAPES: [(&str, usize, &[u8]); 29] = [
     ("SG.", 40, b"_-."),  // SendGrid
     ("dop_v1_", 40, b""), // DigitalOcean
     ("hvs.", 24, b"_-"),  // Vault
-    ("eyJ", 30, b"_-."),  // JWT
+    ("hvb.", 24, b"_-"),
+    ("rk_test_", 16, b""),
+    ("glptt-", 20, b"_-"),
+    ("glrt-", 20, b"_-"),
+    ("gldt-", 20, b"_-"),
+    ("shpat_", 30, b""), // Shopify
+    ("shpss_", 30, b""),
+    ("sq0atp-", 20, b"_-"), // Square
+    ("sq0csp-", 20, b"_-"),
+    ("dckr_pat_", 20, b"_-"), // Docker
+    ("lin_api_", 30, b""),    // Linear
+    ("ntn_", 40, b""),        // Notion
+    ("pplx-", 40, b""),       // Perplexity
+    ("r8_", 30, b""),         // Replicate
+    ("nvapi-", 40, b"_-"),    // NVIDIA
+    ("sntrys_", 40, b"_+/="), // Sentry
+    ("sntryu_", 40, b""),
+    ("glsa_", 30, b"_"), // Grafana
+    ("glc_", 30, b"+/="),
+    ("dp.pt.", 40, b""), // Doppler
+    ("dp.st.", 40, b"._-"),
+    ("pscale_", 32, b"_-."), // PlanetScale
+    ("PMAK-", 40, b"-"),     // Postman
+    ("NRAK-", 24, b""),      // New Relic
+    ("dapi", 32, b"-"),      // Databricks
+    ("AGE-SECRET-KEY-1", 50, b""),
+    ("rubygems_", 40, b""),
+    ("ATATT3", 40, b"_-="),                   // Atlassian
+    ("sbp_", 40, b""),                        // Supabase
+    ("tskey-", 30, b"-"),                     // Tailscale
+    ("figd_", 30, b"_-"),                     // Figma
+    ("pul-", 40, b""),                        // Pulumi
+    ("xkeysib-", 60, b"-"),                   // Brevo
+    ("hooks.slack.com/workflows/", 20, b"/"), // Webhooks
+    ("hooks.slack.com/triggers/", 20, b"/"),
+    (".com/api/webhooks/", 60, b"/_-"),
+    ("webhook.office.com/webhookb2/", 40, b"/@_-"),
+    ("hooks.zapier.com/hooks/catch/", 10, b"/"),
+    ("api.telegram.org/bot", 40, b":_-"),
+    ("eyJ", 30, b"_-."), // JWT
 ];
 
 /// A token is judged by this much of it, which keeps a text made of prefixes linear.
@@ -47,7 +86,7 @@ pub(super) fn clues() -> impl Iterator<Item = &'static str> {
 }
 
 pub(super) fn token(text: &str, start: usize) -> Option<Range<usize>> {
-    if !starts_word(&text[..start]) {
+    if !starts_word(&text[..start]) && !text[start..].starts_with('.') {
         return None;
     }
     let (prefix, least, extra) = SHAPES.iter().find(|(prefix, ..)| text[start..].starts_with(prefix))?;
@@ -61,13 +100,10 @@ pub(super) fn token(text: &str, start: usize) -> Option<Range<usize>> {
             "AKIA" | "ASIA" => judged.len() == 16 && !judged.contains(char::is_lowercase),
             "eyJ" => judged.contains(".eyJ") || judged.split('.').filter(|part| part.len() >= 8).count() >= 3,
             "xox" => judged.as_bytes()[1] == b'-',
-            // `sk-learn-compatible-estimators` is words; a key has a long unbroken run, or digits.
-            _ => {
-                judged.split(['-', '_', '.']).any(|run| run.len() >= 16)
-                    || judged.bytes().filter(u8::is_ascii_digit).count() >= 4
-            }
+            // `sk-2041-invoice-rounding-fix` is words and a number; a key mixes them, or has a very long run.
+            _ => judged.split(['-', '_', '.']).any(|run| run.len() > 20 || looks_generated(run)),
         };
     // A URL stays recognisable.
-    let start = if prefix.ends_with('/') { body_start } else { start };
+    let start = if prefix.contains('/') { body_start } else { start };
     (fits && !is_masked(judged)).then(|| start..body_start + body(usize::MAX).trim_end_matches('.').len())
 }

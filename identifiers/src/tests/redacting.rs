@@ -165,3 +165,63 @@ fn long_runs_of_clues_are_searched() {
         assert_eq!(redact(&unit.repeat(10_000 / unit.len())).count(), 0, "{unit}");
     }
 }
+
+#[test]
+fn passwords_in_everyday_places() {
+    let frames = [
+        "mysql -u root -p§ shop",
+        "mysqldump -h db -p'§' shop",
+        "sshpass -p § ssh -p 2222 deploy@web",
+        "docker login -u ada -p \"§\" registry.test",
+        "redis-cli -h cache -a § ping",
+        "sqlcmd -S db -U sa -P §",
+        "CREATE USER 'app'@'%' IDENTIFIED BY '§';",
+        "ALTER USER app IDENTIFIED WITH caching_sha2_password BY '§';",
+        "ALTER ROLE app WITH LOGIN PASSWORD '§';",
+        "- name: DB_PASSWORD\n  value: §\n",
+        "{\"name\": \"DB_PASSWORD\", \"value\": \"§\"}",
+        "<password>§</password>",
+        "<add key=\"SmtpPassword\" value=\"§\" />",
+        "define('DB_PASSWORD', '§');",
+        "os.environ[\"DB_PASSWORD\"] = \"§\"",
+        "source.setPassword(\"§\");",
+        "    client-key-data: §\n",
+        "machine api.test login ada password §",
+        "machine api.test\n  login ada\n  password §\n",
+        "the password is §.",
+        "The password for the admin account is `§`",
+        "my API key is §",
+        "**Password:** §",
+        "- **Password**: `§`",
+        "requirepass §",
+    ];
+    for frame in frames {
+        assert_redacted(frame, &["Otter", "41", "lamp"].concat());
+    }
+    assert_redacted("postgres://app:§@db.test/shop", &["ab/", "Cd9+x"].concat());
+    assert_redacted("https://discord.com/api/webhooks/§", &format!("1029384756102938475/{}", random(68)));
+}
+
+#[test]
+fn what_only_looks_like_a_secret_stays() {
+    for text in [
+        "git switch sk-2041-invoice-rounding-fix",
+        "git switch sk-2041-internationalization",
+        "existingSecret: orders-db-v2",
+        "--private-key /srv/keys/prod1.pem",
+        "S3_KEY=exports/2026/orders.parquet",
+        "\"forgotPassword\": \"Mot de passe oublié ?\"",
+        "\"password\": \"Passwort\"",
+        "\"password\": \"パスワード\"",
+        "resetPassword: \"/auth/resetPassword\"",
+        "docker build --secret id=npmrc,src=.npmrc .",
+        "mysql -u root -p shop && mkdir -p build2/out",
+        "docker run -p 8080:80 login-service",
+        "the password is base64-encoded, and the token is wrong",
+        "- name: DB_PASSWORD\n  valueFrom:\n",
+        "<label for=\"password\">Password</label>",
+        "https://registry.test:8443/@scope/name",
+    ] {
+        assert_eq!(redact(text).text(), text);
+    }
+}

@@ -4,11 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Args, Parser, ValueEnum};
-use smart_compaction::{Compactor, Config};
 use ureq::http::Uri;
 
-use crate::failure::Failure;
-use crate::input::Input;
+use crate::limits::Limits;
 
 /// Keeps a long LLM-agent conversation inside its model's window.
 ///
@@ -17,6 +15,8 @@ use crate::input::Input;
 #[derive(Debug, Parser)]
 #[command(name = "smart-compaction", version)]
 pub(crate) enum Command {
+    /// Show what fills the context, and what compacting now would save
+    Inspect(Measure),
     /// Compact a conversation now, due or not
     #[command(override_usage = "smart-compaction compact <FILE> [OPTIONS]")]
     Compact(Box<Compact>),
@@ -25,27 +25,41 @@ pub(crate) enum Command {
     /// Set the forecast beside the reported size, for each reply in the file
     Replay(Measure),
     /// Search the whole file, earlier rounds included, or open one of its messages
-    Recall {
-        /// A message list or an agent's log; `-` is standard input
-        file: PathBuf,
-        /// The words, path or identifier to look for
-        #[arg(allow_hyphen_values = true, value_parser = not_blank, required_unless_present = "message")]
-        query: Option<String>,
-        /// Open the message with this number instead
-        #[arg(long, value_name = "N", conflicts_with = "query")]
-        message: Option<usize>,
-        /// The page of a long message
-        #[arg(long, value_name = "N", requires = "message")]
-        page: Option<usize>,
-    },
+    Recall(Recall),
     /// Answer JSON lines on standard input, for a host that makes the model calls itself
     Serve,
+    /// Answer one hook event of Claude Code or Codex, given on standard input
+    Hook,
+    /// Serve recall to Claude Code or Codex, as an MCP server on standard input and output
+    Mcp,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct Recall {
+    /// A message list or an agent's log; `-` is standard input
+    #[arg(allow_hyphen_values = true)]
+    pub(crate) file: Option<PathBuf>,
+    /// The words, path or identifier to look for
+    #[arg(allow_hyphen_values = true)]
+    pub(crate) query: Option<String>,
+    /// In place of FILE: this folder's newest Claude Code, Codex or Pi log
+    #[arg(long)]
+    pub(crate) last: bool,
+    /// Open the message with this number instead
+    #[arg(long, value_name = "N", conflicts_with = "query")]
+    pub(crate) message: Option<usize>,
+    /// The page of a long message
+    #[arg(long, value_name = "N", requires = "message")]
+    pub(crate) page: Option<usize>,
 }
 
 #[derive(Debug, Args)]
 pub(crate) struct Measure {
     /// A message list or an agent's log; `-` is standard input
-    pub(crate) file: PathBuf,
+    pub(crate) file: Option<PathBuf>,
+    /// In place of FILE: this folder's newest Claude Code, Codex or Pi log
+    #[arg(long, conflicts_with = "file")]
+    pub(crate) last: bool,
     /// Print JSON
     #[arg(long)]
     pub(crate) json: bool,
@@ -57,6 +71,9 @@ pub(crate) struct Measure {
 pub(crate) struct Compact {
     /// A message list or an agent's log; `-` is standard input
     pub(crate) file: Option<PathBuf>,
+    /// In place of FILE: this folder's newest Claude Code, Codex or Pi log
+    #[arg(long, conflicts_with = "file")]
+    pub(crate) last: bool,
     /// The size of the checkpoint and the kept turns together
     #[arg(long, value_name = "TOKENS")]
     pub(crate) target: Option<u64>,
@@ -101,26 +118,6 @@ pub(crate) struct Model {
     pub(crate) timeout: Duration,
 }
 
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Limits")]
-pub(crate) struct Limits {
-    /// The context window of the conversation's model [default: 200000]
-    #[arg(long, value_name = "TOKENS")]
-    window: Option<u64>,
-    /// The model's input limit, where that is below its window
-    #[arg(long, value_name = "TOKENS")]
-    input_limit: Option<u64>,
-    /// The output that the conversation's requests ask for
-    #[arg(long, value_name = "TOKENS")]
-    max_output: Option<u64>,
-    /// The share of the window at which a compaction is due [default: 95]
-    #[arg(long, value_name = "N")]
-    percent: Option<u32>,
-    /// Settings as JSON; flags override them
-    #[arg(long, value_name = "FILE")]
-    config: Option<PathBuf>,
-}
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Api {
     /// OpenAI Chat Completions
@@ -141,30 +138,14 @@ pub(crate) enum OnFailure {
 pub(crate) enum Emit {
     /// The text that replaces the old turns
     Checkpoint,
+    /// One text, with the newest turns, that a fresh agent of any make can start from
+    Handoff,
     /// The new message list, in the input's provider format or, for a log, as Chat Completions
     History,
     /// The summary request, without sending it
     Prompt,
     /// An account of the compaction, as JSON
     Report,
-}
-
-impl Limits {
-    /// A compactor with the file's settings, these flags over them, and then what `adjust` changes.
-    pub(crate) fn compactor(&self, adjust: impl FnOnce(Config) -> Config) -> Result<Compactor, Failure> {
-        let mut config = match &self.config {
-            Some(path) => Input::read(path)?.config()?,
-            None => Config::default(),
-        };
-        config = set(config, self.window, Config::with_window);
-        config = set(config, self.input_limit, Config::with_input_limit);
-        config = set(config, self.max_output, Config::with_max_output_tokens);
-        config = set(config, self.percent, Config::with_percent);
-        Compactor::from_config(adjust(config)).map_err(|cause| match self.config {
-            Some(_) => Failure::Compaction(cause),
-            None => Failure::Usage(cause.to_string()),
-        })
-    }
 }
 
 /// Calls the builder method `with`, if the flag or option was given.
@@ -184,8 +165,4 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
     const YEAR: f64 = 365.0 * 86_400.0;
     let seconds = text.parse().ok().filter(|&seconds: &f64| seconds > 0.0);
     seconds.map(|seconds| Duration::from_secs_f64(seconds.min(YEAR))).ok_or("expected a number above 0")
-}
-
-fn not_blank(text: &str) -> Result<String, &'static str> {
-    if text.trim().is_empty() { Err("expected something to look for") } else { Ok(text.to_owned()) }
 }

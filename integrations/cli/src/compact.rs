@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 use smart_compaction::transcript::Log;
 use smart_compaction::worktree::Worktree;
-use smart_compaction::{Compactor, Config, Error, JobOptions, Method, OnFailure, Report};
+use smart_compaction::{Compactor, Config, Error, JobOptions, Method, OnFailure, RecentTurns, Report};
 
 use crate::arguments::{self, Compact, Emit, set};
 use crate::console::{self, grouped};
 use crate::failure::Failure;
 use crate::input::Input;
+use crate::limits::Settings;
 use crate::model::Server;
 
 /// A job tries three models at most: the chosen one, the same with default settings, and the conversation's.
@@ -19,17 +20,22 @@ const MAX_MODELS: usize = 3;
 
 pub(crate) fn run(mut arguments: Compact) -> Result<String, Failure> {
     let file = file(&mut arguments)?;
-    let compactor = compactor(&arguments)?;
+    let input = Input::open(file.as_deref(), arguments.last)?;
+    let log = input.log()?;
+    let view = log.view();
+    let settings = arguments.limits.settings(log.window_tokens())?;
+    let compactor = compactor(&arguments, &settings)?;
+    arguments.limits.check(settings.window, &compactor, &view);
     let mut server = Server::new(arguments.model)?;
     let mut options = set(JobOptions::new(), arguments.focus, JobOptions::with_focus);
     options = set(options, arguments.repo.as_deref().map(worktree).transpose()?, JobOptions::with_worktree);
     if server.as_ref().is_some_and(Server::has_fallback) {
         options = options.with_other_conversation_model();
     }
+    if arguments.emit == Emit::Handoff {
+        options = options.for_handoff();
+    }
 
-    let input = Input::read(&file)?;
-    let log = input.log()?;
-    let view = log.view();
     let mut job = match compactor.job_with(&view, options) {
         Err(Error::NothingToCompact) => return unchanged(&compactor, &log, arguments.emit),
         job => job?,
@@ -45,33 +51,38 @@ pub(crate) fn run(mut arguments: Compact) -> Result<String, Failure> {
     let result = match arguments.emit {
         Emit::History => serde_json::to_string(&log.history_after(&compaction).map_err(Error::from)?)?,
         Emit::Report => serde_json::to_string_pretty(compaction.report())?,
-        Emit::Checkpoint | Emit::Prompt => compaction.checkpoint().to_owned(),
+        Emit::Checkpoint | Emit::Handoff | Emit::Prompt => compaction.checkpoint().to_owned(),
     };
-    account(compaction.report());
+    account(compaction.report(), log.warnings());
     Ok(result)
 }
 
 /// `--model` takes every word after it, so in `--model NAME FILE` the file is parsed as the last name.
-fn file(arguments: &mut Compact) -> Result<PathBuf, Failure> {
+fn file(arguments: &mut Compact) -> Result<Option<PathBuf>, Failure> {
     let names = &mut arguments.model.names;
-    let file = arguments.file.take().or_else(|| (names.len() > 1).then(|| names.pop())?.map(PathBuf::from));
+    let file = arguments
+        .file
+        .take()
+        .or_else(|| (names.len() > 1 && !arguments.last).then(|| names.pop())?.map(PathBuf::from));
     if names.len() > MAX_MODELS {
         return Err(Failure::Usage(format!("--model takes at most {MAX_MODELS} names")));
     }
-    file.ok_or_else(|| Failure::Usage("no FILE to compact; see `smart-compaction compact --help`".into()))
+    Ok(file)
 }
 
-fn compactor(arguments: &Compact) -> Result<Compactor, Failure> {
+fn compactor(arguments: &Compact, settings: &Settings) -> Result<Compactor, Failure> {
     let on_failure = arguments.on_failure.map(|flag| match flag {
         arguments::OnFailure::Extract => OnFailure::Extract,
         arguments::OnFailure::Error => OnFailure::Error,
     });
-    arguments.limits.compactor(|mut config| {
+    settings.compactor(|mut config| {
         config = set(config, arguments.target, Config::with_target_tokens);
         config = set(config, arguments.keep, Config::with_keep_tokens);
         config = set(config, arguments.model.model_window, Config::with_model_window);
-        // Reusing the prompt cache needs the agent's exact request, which a saved file does not give.
-        set(config, on_failure, Config::with_on_failure).with_reuse_cache(false)
+        if arguments.emit == Emit::Handoff {
+            config = config.with_recent_turns(RecentTurns::Text);
+        }
+        set(config, on_failure, Config::with_on_failure)
     })
 }
 
@@ -96,18 +107,21 @@ fn unchanged(compactor: &Compactor, log: &Log<'_>, emit: Emit) -> Result<String,
                 json!({"method": "none", "tokens_before": tokens, "tokens_after": tokens, "attempts": []});
             serde_json::to_string_pretty(&report)?
         }
-        Emit::Checkpoint | Emit::Prompt => String::new(),
+        Emit::Checkpoint | Emit::Handoff | Emit::Prompt => String::new(),
     })
 }
 
-fn account(report: &Report) {
+fn account(report: &Report, already_said: &[String]) {
     for (attempt, number) in report.attempts().iter().zip(1..) {
         if let Some(failure) = attempt.failure() {
             console::note(format_args!("attempt {number}: {failure}"));
         }
     }
-    for warning in report.warnings() {
-        console::note(format_args!("warning: {warning}"));
+    for warning in report.warnings().iter().filter(|warning| !already_said.contains(warning)) {
+        console::warn(warning);
+    }
+    if report.redactions() > 0 {
+        console::note(format_args!("secrets redacted: {}", report.redactions()));
     }
     let (round, removed, kept) = (report.round(), report.removed_messages(), report.kept_messages());
     let how = match report.method() {

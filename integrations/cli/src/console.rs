@@ -20,6 +20,10 @@ pub(crate) fn note(line: impl Display) {
     let _ = writeln!(io::stderr(), "{}", line.to_string().replace(char::is_control, " "));
 }
 
+pub(crate) fn warn(line: impl Display) {
+    note(format_args!("warning: {line}"));
+}
+
 /// Runs `work`. A terminal shows `label` and the seconds passed meanwhile.
 pub(crate) fn with_progress<T>(label: &str, work: impl FnOnce() -> T) -> T {
     const CLEAR_LINE: &str = "\r\x1b[2K";

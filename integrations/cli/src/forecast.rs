@@ -1,18 +1,22 @@
 //! `smart-compaction forecast`.
 
 use smart_compaction::Forecast;
-use smart_compaction::overflow::Limit;
 
 use crate::arguments::Measure;
 use crate::console::grouped;
 use crate::failure::Failure;
 use crate::input::Input;
+use crate::limits;
 
 const BAR_CELLS: u64 = 50;
 
 pub(crate) fn run(arguments: &Measure) -> Result<String, Failure> {
-    let compactor = arguments.limits.compactor(|config| config)?;
-    let forecast = compactor.forecast(&Input::read(&arguments.file)?.log()?.view());
+    let input = Input::open(arguments.file.as_deref(), arguments.last)?;
+    let log = input.log()?;
+    let (settings, view) = (arguments.limits.settings(log.window_tokens())?, log.view());
+    let compactor = settings.compactor(|config| config)?;
+    arguments.limits.check(settings.window, &compactor, &view);
+    let forecast = compactor.forecast(&view);
     Ok(if arguments.json { serde_json::to_string(&forecast)? } else { describe(&forecast) })
 }
 
@@ -20,12 +24,8 @@ fn describe(forecast: &Forecast) -> String {
     let (expected, threshold) = (forecast.expected(), forecast.threshold());
     let size = format!("expected   {} tokens, at most {}", grouped(expected), grouped(forecast.at_most()));
     let basis = format!("based on   {}", forecast.basis());
-    let limit = match forecast.limited_by() {
-        Limit::Percent => "the percentage of the window",
-        Limit::Hard => "the hard limit",
-        Limit::Window => "the window, less the output reserve",
-        Limit::Input => "the model's input limit",
-        _ => return format!("{size}\n{basis}\nnot due: compaction is off, or no limit is known"),
+    let Some(limit) = limits::describe(forecast.limited_by()) else {
+        return format!("{size}\n{basis}\nnot due: compaction is off, or no limit is known");
     };
     let verdict = match threshold.checked_sub(expected) {
         _ if forecast.is_due() => "compaction is due".to_owned(),

@@ -11,9 +11,9 @@ use ureq::tls::TlsConfig;
 use ureq::{Agent, Proxy};
 
 use crate::arguments::{self, Api, set};
-use crate::console;
 use crate::failure::Failure;
 use crate::key::Key;
+use crate::{console, stream};
 
 const MAX_REPLY_BYTES: u64 = 16 << 20;
 
@@ -85,11 +85,13 @@ impl Server {
             ));
         }
         let is_success = (200..300).contains(&status);
-        if let Some(reply) =
-            serde_json::from_str(&body).ok().filter(|_| is_success).and_then(|json| self.reply(&json))
-        {
+        let json = serde_json::from_str(&body).ok().or_else(|| stream::joined(&body, self.api));
+        if let Some(reply) = json.as_ref().filter(|_| is_success).and_then(|json| self.reply(json)) {
             return Ok(reply);
         }
+        // In a stream the error comes last, after text that is no part of it.
+        let streamed_error = json.filter(|json| is_success && !json["error"].is_null());
+        let body = streamed_error.map_or(body, |json| json!({"error": json["error"]}).to_string());
         let wants_other_key =
             status == 400 && body.contains("max_completion_tokens") && body.contains("not supported");
         if wants_other_key && self.api == Api::Chat && self.output_key == "max_tokens" {
@@ -106,10 +108,10 @@ impl Server {
         match self.api {
             Api::Chat => {
                 let system = json!({"role": "system", "content": request.system()});
-                json!({"model": name, "messages": [system, user], self.output_key: limit})
+                json!({"model": name, "messages": [system, user], self.output_key: limit, "stream": false})
             }
             Api::Anthropic => {
-                json!({"model": name, "system": request.system(), "messages": [user], "max_tokens": limit})
+                json!({"model": name, "system": request.system(), "messages": [user], "max_tokens": limit, "stream": false})
             }
         }
     }
@@ -118,7 +120,13 @@ impl Server {
         let call = self.agent.post(&self.endpoint).content_type("application/json");
         let call = match self.api {
             Api::Chat => set(call, self.key.expose(), |call, key| {
-                call.header("authorization", format!("Bearer {key}"))
+                // Azure takes a key in a header of its own, and only an Entra token, which is a JWT, as a bearer.
+                let is_azure_key = is_azure(&self.endpoint) && !key.starts_with("eyJ");
+                if is_azure_key {
+                    call.header("api-key", key)
+                } else {
+                    call.header("authorization", format!("Bearer {key}"))
+                }
             }),
             Api::Anthropic => set(call, self.key.expose(), |call, key| call.header("x-api-key", key))
                 .header("anthropic-version", "2023-06-01"),
@@ -162,6 +170,14 @@ fn endpoint(url: &Uri, api: Api) -> String {
     let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
     let path = if api == Api::Chat { "chat/completions" } else { "messages" };
     format!("{}/{path}{query}", base.trim_end_matches('/'))
+}
+
+/// Behind a gateway, the path or the query still shows it.
+fn is_azure(endpoint: &str) -> bool {
+    let host = endpoint.parse::<Uri>().ok().and_then(|url| url.host().map(str::to_owned)).unwrap_or_default();
+    [".azure.com", ".azure.us", ".azure.cn", ".azure-api.net"].iter().any(|ending| host.ends_with(ending))
+        || endpoint.contains("/openai/deployments/")
+        || endpoint.contains("api-version=")
 }
 
 fn is_loopback(url: &Uri) -> bool {

@@ -19,9 +19,9 @@ struct Step {
 }
 
 pub(crate) fn run(arguments: &Measure) -> Result<String, Failure> {
-    let compactor = arguments.limits.compactor(|config| config)?;
-    let input = Input::read(&arguments.file)?;
+    let input = Input::open(arguments.file.as_deref(), arguments.last)?;
     let log = input.log()?;
+    let compactor = arguments.limits.settings(log.window_tokens())?.compactor(|config| config)?;
     let steps: Vec<Step> = log.rounds().flat_map(|round| steps(&compactor, round)).collect();
     account(&steps);
     let lines: Vec<String> = if arguments.json {

@@ -30,6 +30,7 @@ pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result
     while let Some((id, op)) = connection.receive() {
         let outcome = match op {
             Op::Version => Ok(Outcome::Version(env!("CARGO_PKG_VERSION"))),
+            Op::RecallTool => Ok(Outcome::RecallTool(recall::tool_definition())),
             Op::Forecast(params) => forecast(*params),
             Op::Trim(params) => trim(*params),
             Op::Recall(params) => search(*params),
@@ -65,6 +66,9 @@ fn search(params: RecallParams) -> Result<Outcome, Failure> {
 async fn compact(host: Host, params: CompactParams) -> Result<Outcome, Failure> {
     let mut options = job_options(params.running, params.repo, params.other_conversation_model);
     options = set(options, params.first_kept, JobOptions::with_fixed_cut);
+    if params.takes_edits {
+        options = options.with_edits();
+    }
     options = set(options, params.focus, JobOptions::with_focus);
     options = set(options, params.after_error, |options, error| options.after_error(&error.into()));
     let compactor = Compactor::from_config(params.config)?;
@@ -79,6 +83,8 @@ async fn compact(host: Host, params: CompactParams) -> Result<Outcome, Failure> 
     Ok(Outcome::Compaction {
         checkpoint: compaction.checkpoint().to_owned(),
         report: compaction.report().clone(),
-        change: params.first_kept.is_none().then(|| input.change(&compaction)).transpose()?,
+        change: (params.first_kept.is_none() || params.takes_edits)
+            .then(|| input.change(&compaction))
+            .transpose()?,
     })
 }

@@ -4,9 +4,13 @@ import type {
   SessionContext,
   SessionRequestMessage,
 } from "@opencode/plugin/promise/session";
-import { type Ask, Client, type Config } from "../../client/index.ts";
+import { type Ask, account, Client, type Config, type Message } from "../../client/index.ts";
+import { Archive } from "./archive.ts";
 import { type ModelRef, modelName, type Stored, toConversation } from "./messages.ts";
 import type { Running } from "./running.ts";
+
+/** How many sessions can be between a request and its recall call at once. */
+const MAX_OPEN_SESSIONS = 64;
 
 /** What the plugin does before each request and at each compaction. */
 export class Hooks {
@@ -16,11 +20,26 @@ export class Hooks {
   readonly #running: Running;
   /** Sessions whose last request was over the threshold. */
   readonly #due = new Set<string>();
+  readonly #archive: Archive;
+  /** By session, oldest first: its round and the messages of its last request. */
+  readonly #current = new Map<string, { round: string; messages: Message[] }>();
 
   constructor(context: Plugin.Context, options: Config, running: Running) {
     this.#context = context;
     this.#options = options;
     this.#running = running;
+    this.#archive = new Archive(context);
+  }
+
+  async recall(sessionID: string, call: unknown): Promise<string> {
+    const { round = "", messages = [] } = this.#current.get(sessionID) ?? {};
+    return this.#client.recall([...(await this.#archive.before(sessionID, round)), ...messages], call);
+  }
+
+  async forgetDeleted(signal: AbortSignal): Promise<void> {
+    for await (const event of this.#context.event.subscribe({ signal })) {
+      if (event.type === "session.deleted") await this.#archive.forget(event.data.sessionID);
+    }
   }
 
   async beforeRequest(request: SessionContext): Promise<void> {
@@ -28,10 +47,14 @@ export class Hooks {
     const stored = await this.#context.session.context({ sessionID });
     const config = await this.#config(model);
     await this.#trimRecent(request, stored, config);
+    const conversation = toConversation(request, stored, model);
+    this.#current.delete(sessionID);
+    this.#current.set(sessionID, { round: stored[0]?.id ?? "", messages: conversation.messages });
+    for (const old of [...this.#current.keys()].slice(0, -MAX_OPEN_SESSIONS)) this.#current.delete(old);
     if (config.mode === "off") return;
 
     // Asking only as the threshold is crossed keeps a compaction that fails, or frees too little, from looping.
-    const { due } = await this.#client.forecast(config, toConversation(request, stored, model));
+    const { due } = await this.#client.forecast(config, conversation);
     if (!due) {
       this.#due.delete(sessionID);
     } else if (!this.#due.has(sessionID)) {
@@ -48,6 +71,10 @@ export class Hooks {
       session.model ?? stored.findLast((message) => message.type === "assistant")?.model ?? chosen;
     const chosenLimit = await this.#limit(chosen);
     const conversation = toConversation(request, stored, sessionModel);
+    const { messages } = conversation;
+    const round = stored[0]?.id ?? "";
+    const earlier = await this.#archive.before(sessionID, round);
+    await this.#archive.keep(sessionID, round, { first: earlier.length, messages });
 
     const models = {
       chosen,
@@ -65,8 +92,13 @@ export class Hooks {
           ...(await this.#config(sessionModel)),
           model_window: chosenLimit?.input || chosenLimit?.context || undefined,
           on_failure: "error",
+          recall: true,
         },
-        conversation,
+        conversation: {
+          ...conversation,
+          earlier,
+          numbers: messages.map((_, index) => earlier.length + index),
+        },
         // OpenCode chooses the turns to keep without telling the hook, so the checkpoint covers them all.
         first_kept: conversation.messages.length,
         running: await this.#running.list(sessionID),
@@ -77,6 +109,8 @@ export class Hooks {
       signal,
     );
     request.result = { summary: checkpoint, metadata: { smartCompaction: report } };
+    const { size, warnings } = account(report);
+    console.warn([size, ...warnings].join("; "));
   }
 
   /** Shortens the checkpoint's recent block in this request only. */

@@ -1,77 +1,69 @@
-import type {
-  CompactionResult,
-  ExtensionAPI,
-  ExtensionContext,
-  SessionBeforeCompactEvent,
-} from "@earendil-works/pi-coding-agent";
-import { Client, describe, type Message } from "../../client/index.ts";
-import { type PiReply, toMessages } from "./messages.ts";
-import { asker, total } from "./model.ts";
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { Client, describe } from "../../client/index.ts";
+import { Compactions } from "./compactions.ts";
+import { whole } from "./history.ts";
+import { shortener } from "./shortened.ts";
 
-export default function smartCompaction(pi: ExtensionAPI): void {
-  pi.on("session_before_compact", async (event, context) => {
+function leftToPi(error: unknown): string {
+  return `smart-compaction: compaction is left to Pi: ${describe(error)}`;
+}
+
+/** A notification scrolls away, so the fault also stays above the editor. */
+function showFault(error: unknown, context: ExtensionContext): void {
+  context.ui.notify(leftToPi(error), "warning");
+  context.ui.setWidget("smart-compaction", [leftToPi(error)]);
+  if (!context.hasUI) console.error(leftToPi(error));
+}
+
+export default async function smartCompaction(pi: ExtensionAPI): Promise<void> {
+  pi.on("context", (event, context) => {
+    const shorten = shortener(context);
+    return shorten && { messages: event.messages.map(shorten) };
+  });
+
+  const client = new Client();
+  const tool = await client.start().catch((error) => {
+    pi.on("session_start", (_, context) => showFault(error, context));
+  });
+  if (!tool) return;
+  pi.registerTool({
+    ...tool,
+    label: "Recall",
+    execute: async (_id, call, _signal, _update, context) => ({
+      content: [{ type: "text", text: await client.recall(whole(context).messages, call) }],
+      details: undefined,
+    }),
+  });
+
+  const compactions = new Compactions(pi);
+  pi.on("session_start", (_, context) => {
     try {
-      return { compaction: await compact(pi, event, context) };
+      compactions.options();
     } catch (error) {
-      if (event.signal.aborted) return { cancel: true };
-      context.ui.notify(`smart-compaction: compaction is left to Pi: ${describe(error)}`, "warning");
+      showFault(error, context);
+    }
+  });
+  pi.on("session_shutdown", () => compactions.cancel());
+  pi.on("turn_end", async (event, context) => {
+    // Another extension's entries may change the history that the compaction is for.
+    if (event.outcome !== "completed" || event.entries.length > 0) return undefined;
+    try {
+      const result = await compactions.afterTurn(context);
+      if (!result) return undefined;
+      const { summary, firstKeptEntryId, details, usage } = result;
+      return { entries: [{ type: "compaction", summary, firstKeptEntryId, details, usage }] };
+    } catch (error) {
+      if (!context.signal?.aborted) context.ui.notify(leftToPi(error), "warning");
       return undefined;
     }
   });
-}
-
-async function compact(
-  pi: ExtensionAPI,
-  event: SessionBeforeCompactEvent,
-  context: ExtensionContext,
-): Promise<CompactionResult> {
-  const { model } = context;
-  if (!model) throw new Error("no model is selected");
-  const { previousSummary, messagesToSummarize, turnPrefixMessages, firstKeptEntryId, tokensBefore } =
-    event.preparation;
-
-  const previous: Message[] = previousSummary
-    ? [{ role: "checkpoint", parts: [{ type: "text", text: previousSummary }] }]
-    : [];
-  const older = [...previous, ...[...messagesToSummarize, ...turnPrefixMessages].flatMap(toMessages)];
-  const { entries } = context.sessionManager.buildSessionProjection();
-  const cut = entries.findIndex((entry) => entry.sourceEntry.id === firstKeptEntryId);
-  const kept = cut < 0 ? [] : entries.slice(cut).flatMap((entry) => entry.messages.flatMap(toMessages));
-  const active = pi.getActiveTools();
-  const tools = pi
-    .getAllTools()
-    .filter(({ name }) => active.includes(name))
-    .map(({ name, description, parameters }) => ({ name, description, parameters }));
-
-  const spent: PiReply["usage"][] = [];
-  const { checkpoint, report } = await new Client().compact(
-    {
-      // Pi sends its kept turns whole, so the checkpoint need not cover them.
-      config: { window: model.contextWindow, max_recent_tokens: 0 },
-      conversation: {
-        system: context.getSystemPrompt(),
-        tools,
-        model: `${model.provider}/${model.id}`,
-        messages: [...older, ...kept],
-      },
-      first_kept: older.length,
-      repo: context.cwd,
-      focus: event.customInstructions,
-    },
-    asker(context, model, spent),
-    event.signal,
-  );
-  if (report.method === "extract") {
-    context.ui.notify(
-      "smart-compaction: no model wrote a summary, so it was made from the history",
-      "warning",
-    );
-  }
-  return {
-    summary: checkpoint,
-    firstKeptEntryId,
-    tokensBefore,
-    usage: total(spent),
-    details: { smartCompaction: report },
-  };
+  pi.on("session_before_compact", async (event, context) => {
+    try {
+      return { compaction: await compactions.onRequest(event, context) };
+    } catch (error) {
+      if (event.signal.aborted) return { cancel: true };
+      context.ui.notify(leftToPi(error), "warning");
+      return undefined;
+    }
+  });
 }

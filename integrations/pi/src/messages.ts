@@ -1,7 +1,7 @@
 import { convertToLlm, type SessionProjection } from "@earendil-works/pi-coding-agent";
 import type { Message, Part, Usage } from "../../client/index.ts";
 
-type PiMessage = SessionProjection["messages"][number];
+export type PiMessage = SessionProjection["messages"][number];
 export type PiReply = Extract<PiMessage, { role: "assistant" }>;
 type Content = Extract<PiMessage, { role: "user" | "assistant" }>["content"];
 
@@ -10,6 +10,8 @@ export function toMessages(message: PiMessage): Message[] {
   switch (message.role) {
     case "system":
       return [];
+    case "compactionSummary":
+      return [{ role: "checkpoint", parts: [{ type: "text", text: message.summary }] }];
     case "user":
       return [{ role: "user", parts: toParts(message.content) }];
     case "assistant": {

@@ -218,3 +218,35 @@ fn an_error_prints_as_one_short_line() {
     assert_eq!(ModelError::timeout().to_string(), "timed out");
     assert_eq!(ModelError::cancelled().kind(), Cancelled);
 }
+
+#[test]
+fn wordings_need_no_status() {
+    let overflows = [
+        "Prompt exceeds max length",
+        "too many tokens",
+        "token limit exceeded",
+        "prompt_too_long",
+        "decoded body exceeds 1048576 bytes",
+        "Input of 9 tokens exceeds the maximum allowed input length of 8 tokens",
+        "prompt token count of 9 exceeds the limit of 8",
+        "Prompt has 9 tokens, but the configured context size is 8 tokens",
+        "Input tokens exceed the configured limit of 8 tokens",
+        "`inputs` tokens + `max_new_tokens` must be <= 8",
+        "Invalid 'messages[1].content': string too long.",
+    ];
+    assert_all(Overflow, &overflows.map(|body| (0, body)));
+    let busy =
+        ["The model is at capacity", "We are experiencing high demand", "server_busy", "read ECONNRESET"];
+    assert_all(Overload, &busy.map(|body| (0, body)));
+    assert_all(RateLimit, &[(0, "Throttling error: Too many tokens, please wait before trying again.")]);
+}
+
+#[test]
+fn a_refused_parameter_is_no_overflow() {
+    let bodies = [
+        "Unsupported value: 'temperature'",
+        "Unknown parameter: 'store'",
+        "top_k: Extra inputs are not permitted",
+    ];
+    assert_all(Unknown, &bodies.map(|body| (400, body)));
+}

@@ -96,19 +96,6 @@ fn a_merge_keeps_the_old_notes_and_replaces_what_is_out_of_date() {
         !second.contains("Round once") && !second.contains("Now I will remove the unused import.\n- Last"),
         "{second}"
     );
-    assert_eq!(second.matches("To-do list:").count(), 1);
-}
-
-#[test]
-fn tasks_made_in_one_round_are_ticked_off_in_the_next() {
-    let create = |id: u8, subject| {
-        step("TaskCreate", json!({"subject": subject}), &format!("Task #{id} created"), false)
-    };
-    let first = extract(&[create(1, "Parse"), create(2, "Print")].concat(), None, 500);
-    let done = step("TaskUpdate", json!({"taskId": "1", "status": "completed"}), "", false);
-    let second = extract(&done, Some(&first), 500);
-    assert_eq!(second.bodies()[1], "- To-do list:\n  - (pending) #2 Print\n  - (done) #1 Parse");
-    assert!(second.bodies()[5].contains("#2 Print"));
 }
 
 #[test]

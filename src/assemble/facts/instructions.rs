@@ -35,6 +35,9 @@ const MAX_SKILLS: usize = 4;
 const IDENTITY_BYTES: usize = 64;
 /// A shorter result of a skill's tool only announces it.
 const MIN_SKILL_BYTES: usize = 120;
+/// A shorter reminder is a nudge that the host repeats when it matters, and a longer one is a listing.
+const MIN_RULES_BYTES: usize = 40;
+const MAX_RULES_BYTES: usize = 2_000;
 /// With less room than this, a text is left out rather than cut.
 const MIN_CUT_TOKENS: u64 = 60;
 
@@ -91,7 +94,7 @@ impl Instructions {
             if !is_reminder {
                 self.replace(MODE, text, redactor);
             }
-        } else if text.len() <= 2_000
+        } else if (MIN_RULES_BYTES..=MAX_RULES_BYTES).contains(&text.len())
             && has_firm_rule(text)
             && !["mention", "malware", "malicious", "tell the user"].iter().any(|word| text.contains(word))
         {

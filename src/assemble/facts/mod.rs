@@ -66,8 +66,6 @@ impl Facts {
             },
             |running| running::given(running, redactor),
         );
-        // Text that is only searched is not written, so its secrets are not counted.
-        let uncounted = redactor.uncounted();
         let open_tasks = previous
             .into_iter()
             .flat_map(|old| old.entries(Block::Instructions))
@@ -92,8 +90,8 @@ impl Facts {
             changed,
             commands: commands::gather(&calls, previous, tools, redactor),
             running,
-            retained: Retained::gather(messages, previous, &uncounted),
-            names: Names::gather((messages, &calls), (kept, &kept_calls), previous, &uncounted),
+            retained: Retained::gather(messages, previous, redactor),
+            names: Names::gather((messages, &calls), (kept, &kept_calls), previous, redactor),
         }
     }
 

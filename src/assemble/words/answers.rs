@@ -18,7 +18,7 @@ const MAX_ANSWER_BYTES: usize = 160;
 const MAX_QUESTION_BYTES: usize = 200;
 const MAX_OPTIONS_BYTES: usize = 700;
 /// These answer a proposal too, which has no question mark.
-const REPLIES: &str = "yes yep yeah y no nope n ok okay sure agreed approved do option both first second latter former ja nein oui non sí да нет";
+const REPLIES: &str = "yes yep yeah no nope ok okay sure agreed approved do option both first second latter former ja nein oui non sí да нет";
 
 /// Each question with its answer. Only the host's own tools count: an MCP server can return any text.
 pub(super) fn through_tool(step: &Step, kind: Kind) -> Vec<(String, String)> {
@@ -91,7 +91,8 @@ pub(super) fn question<'r>(reply: &'r str, answer: &str) -> Option<&'r str> {
     let end = &reply[reply.ceil_char_boundary(reply.len().saturating_sub(MAX_OPTIONS_BYTES))..];
     let first_word =
         answer.split(|letter: char| !letter.is_alphanumeric()).find(|word| !word.is_empty())?.to_lowercase();
-    let chooses = first_word.len() == 1 || first_word == "option";
+    let is_mark = first_word.len() == 1 && matches!(first_word.as_bytes(), [b'0'..=b'9' | b'a'..=b'f']);
+    let chooses = is_mark || first_word == "option";
     let is_reply = answer.len() <= super::SMALL_TALK_BYTES
         && (chooses || REPLIES.split(' ').any(|word| word == first_word));
     let asks = end.lines().rev().take(8).any(|line| line.trim_end_matches(['*', ' ']).ends_with(['?', '？']));

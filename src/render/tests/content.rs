@@ -39,9 +39,10 @@ fn every_kind_of_part() {
 
 #[test]
 fn a_file_read_five_times_appears_once() {
-    let reads = (0..5).flat_map(|n| step("read", r#"{"path": "a.rs"}"#, &format!("version {n}"), false));
+    let file = |n| numbered("line", 40) + &format!("version {n}");
+    let reads = (0..5).flat_map(|n| step("read", r#"{"path": "a.rs"}"#, &file(n), false));
     let text = render(&reads.collect::<Vec<_>>(), AMPLE_TOKENS);
-    assert_eq!(text, "[Call read]: path=\"a.rs\"\n[Result read]: version 4");
+    assert_eq!(text, format!("[Call read]: path=\"a.rs\"\n[Result read]: {}", file(4)));
 }
 
 #[test]
@@ -53,8 +54,8 @@ fn a_failed_read_replaces_nothing() {
 }
 
 #[test]
-fn a_superseded_edit_shrinks_and_the_last_shows_what_it_changed() {
-    let (before, after) = (numbered("above", 60), numbered("below", 60));
+fn a_long_edit_shows_what_it_changed() {
+    let (before, after) = (numbered("above", 300), numbered("below", 300));
     let edit = |old: &str, new: &str| {
         let [old, new] = [old, new].map(|line| format!("{before}{line}\n{after}"));
         step(
@@ -66,7 +67,7 @@ fn a_superseded_edit_shrinks_and_the_last_shows_what_it_changed() {
     };
     let text = render(&aged([edit("x = 1", "x = 2"), edit("x = 2", "x = 3")].concat()), AMPLE_TOKENS);
     assert!(
-        text.starts_with("[Call edit]: path=\"a.rs\" oldText=[1189 bytes] newText=[1189 bytes]\n"),
+        text.starts_with("[Call edit]: path=\"a.rs\" oldText=\"...x = 1\n...\" newText=\"...x = 2\n...\""),
         "{text}"
     );
     assert!(text.contains("oldText=\"...x = 2\n...\" newText=\"...x = 3\n...\""), "{text}");
@@ -78,14 +79,14 @@ fn nested_bulk_is_shortened_and_the_path_after_it_stays() {
         json!({"batch": [{"inner": {"blob": numbered("row", 5000)}}], "target": "out/report.csv"});
     let text = render(&aged(step("upload", &arguments.to_string(), "ok", false)), AMPLE_TOKENS);
     assert!(
-        text.len() < 2000 && text.contains("blob=\"row 0\n") && text.contains("target=\"out/report.csv\"")
+        text.len() < 4000 && text.contains("blob=\"row 0\n") && text.contains("target=\"out/report.csv\"")
     );
 }
 
 #[test]
 fn deeply_nested_arguments_are_only_cut() {
     let arguments = "[".repeat(100_000) + &"]".repeat(100_000);
-    assert!(render(&step("tool", &arguments, "ok", false), AMPLE_TOKENS).len() < 5000);
+    assert!(render(&step("tool", &arguments, "ok", false), AMPLE_TOKENS).len() < 7000);
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub(crate) fn summary(body: &str) -> String {
         .titles()
         .iter()
         .zip(1..)
-        .map(|(title, number)| format!("## {number}. {title}\n{body}\n\n"))
+        .map(|(title, number)| format!("## {number}. {title}\n{body} ({number})\n\n"))
         .collect()
 }
 

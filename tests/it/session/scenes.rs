@@ -83,7 +83,7 @@ fn the_state_stays_bounded_over_a_thousand_rounds() {
     let (mut history, mut sizes) = (vec![Message::text(Role::User, "Count on.")], Vec::new());
     for round in 0..1_000 {
         history.extend([
-            Message::text(Role::Assistant, format!("{round}")),
+            Message::text(Role::Assistant, format!("{round} is counted. ").repeat(90)),
             Message::text(Role::User, "Go on. ".repeat(9)),
         ]);
         session.compact(None);

@@ -20,6 +20,7 @@ const VERSION: u64 = 1;
 
 pub(super) enum Op {
     Version,
+    RecallTool,
     Prepare(Box<PrepareParams>),
     Recall(Box<RecallParams>),
     Forecast(Box<ForecastParams>),
@@ -70,6 +71,7 @@ impl Envelope<'_> {
         let params = self.params.map_or("{}", RawValue::get);
         match self.op.as_str() {
             Some("version") => Ok(Op::Version),
+            Some("recall_tool") => Ok(Op::RecallTool),
             Some("prepare") => parse("params", params).map(Op::Prepare),
             Some("recall") => parse("params", params).map(Op::Recall),
             Some("forecast") => parse("params", params).map(Op::Forecast),
@@ -80,7 +82,7 @@ impl Envelope<'_> {
             Some("trim") => parse("params", params).map(Op::Trim),
             _ => Err(Failure::new(
                 Code::BadRequest,
-                "`op` must be version, prepare, recall, forecast, compact, answer, finish, cancel or trim",
+                "`op` must be version, prepare, recall, recall_tool, forecast, compact, answer, finish, cancel or trim",
             )),
         }
     }
@@ -103,6 +105,8 @@ pub(super) struct CompactParams {
     pub(super) conversation: Option<Conversation>,
     pub(super) body: Option<Box<RawValue>>,
     pub(super) first_kept: Option<usize>,
+    #[serde(default)]
+    pub(super) takes_edits: bool,
     pub(super) running: Option<Vec<Running>>,
     pub(super) repo: Option<PathBuf>,
     pub(super) focus: Option<String>,
@@ -240,6 +244,7 @@ pub(super) enum Outcome {
     Prepared(Box<Prepared>),
     Finished(bool),
     Recall(String),
+    RecallTool(Value),
     Request(ModelRequest),
     Compaction {
         checkpoint: String,

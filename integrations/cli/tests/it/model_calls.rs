@@ -16,7 +16,7 @@ fn summary(note: &str) -> String {
 }
 
 fn chat(message: Value, finish_reason: &str) -> String {
-    let usage = json!({"prompt_tokens": 9000, "completion_tokens": 77});
+    let usage = json!({"prompt_tokens": 29_000, "completion_tokens": 77});
     response(
         200,
         "",
@@ -183,4 +183,41 @@ fn the_deadline_covers_a_silent_server_and_a_stalled_body() {
             (&json!("extract"), &json!("timeout"))
         );
     }
+}
+
+#[test]
+fn a_plain_answer_is_asked_for_and_a_streamed_one_is_read() {
+    let text = summary("from the stream");
+    let (head, tail) = text.split_at(70);
+    let delta = |text: &str| json!({"choices": [{"delta": {"content": text}}]});
+    let block =
+        |text: &str| json!({"type": "content_block_delta", "delta": {"type": "text_delta", "text": text}});
+    for (api, events) in [
+        ("chat", [delta(head), delta(tail), json!({"choices": [{"delta": {}, "finish_reason": "stop"}]})]),
+        (
+            "anthropic",
+            [
+                block(head),
+                block(tail),
+                json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}}),
+            ],
+        ),
+    ] {
+        for (count, is_whole) in [(3, true), (2, false)] {
+            let body: String = events[..count].iter().map(|event| format!("data: {event}\r\n\r\n")).collect();
+            let mock =
+                Mock::start(vec![format!("HTTP/1.1 200 OK\r\ncontent-length: {}\r\n\r\n{body}", body.len())]);
+            assert_eq!(compact(&mock, &["--model-api", api]).ok().contains("from the stream"), is_whole);
+            assert_eq!(mock.seen()[0].body["stream"], false);
+        }
+    }
+}
+
+#[test]
+fn azure_gets_the_key_in_its_own_header() {
+    let mut mock = Mock::start(vec![good()]);
+    mock.url += "/openai/deployments/notes?api-version=2025-01-01";
+    compact(&mock, &[]).ok();
+    let head = &mock.seen()[0].head;
+    assert!(head.contains(&format!("api-key: {KEY}")) && !head.contains("authorization"));
 }

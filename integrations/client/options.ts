@@ -1,18 +1,18 @@
-import type { PluginOptions } from "@opencode/plugin";
-import type { Config } from "../../client/index.ts";
+import type { Config } from "./protocol.ts";
 
 const MODES = ["hybrid", "percent", "hard", "off"] as const;
 
 /** The plugin's options under the library's names. An unknown or bad option is an error that names it. */
-export function readOptions(options: PluginOptions): Config {
+export function readOptions(options: Record<string, unknown>): Config {
   const { thresholdMode, thresholdPercent, hardLimitTokens, maxRecentTokens, ...rest } = options;
   const [unknown] = Object.keys(rest);
   if (unknown !== undefined) throw new Error(`smart-compaction: unknown option ${unknown}`);
-  if (thresholdMode !== undefined && !MODES.includes(thresholdMode)) {
+  const mode = MODES.find((known) => known === thresholdMode);
+  if (thresholdMode !== undefined && mode === undefined) {
     throw new Error(`smart-compaction: thresholdMode must be one of ${MODES.join(", ")}`);
   }
   return {
-    mode: thresholdMode,
+    mode,
     percent: whole("thresholdPercent", thresholdPercent, 1, 100),
     hard_limit_tokens: whole("hardLimitTokens", hardLimitTokens, 1),
     max_recent_tokens: whole("maxRecentTokens", maxRecentTokens, 0),

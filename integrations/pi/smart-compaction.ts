@@ -1,0 +1,2 @@
+// Pi lists an extension by the name of this file.
+export { default } from "./src/index.ts";
