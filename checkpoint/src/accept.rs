@@ -163,7 +163,15 @@ fn split(lines: &[(&str, bool)], titles: &[String]) -> Vec<(usize, String)> {
     // The right titles do without their numbers.
     let titled = |&(line, is_code): &(&str, bool)| {
         let bare = line.trim_matches(['#', '*', ':', ' ', '\t']);
-        let index = titles.iter().position(|title| !is_code && title.eq_ignore_ascii_case(bare))?;
+        // As a heading, a title's first words are enough.
+        let is_start = |title: &str| {
+            let rest =
+                title.split_at_checked(bare.len()).filter(|(start, _)| start.eq_ignore_ascii_case(bare));
+            rest.is_some_and(|(_, rest)| {
+                rest.is_empty() || rest.starts_with(' ') && bare.contains(' ') && line.starts_with(['#', '*'])
+            })
+        };
+        let index = titles.iter().position(|title| !is_code && is_start(title))?;
         Some((0, index + 1, String::new()))
     };
     let has_titles =

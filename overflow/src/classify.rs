@@ -43,7 +43,7 @@ const WORDINGS: [(ErrorKind, &str); 13] = [
          |exceeded model token limit|exceeds the maximum size|(payload|entity) too large|prompt.too.long\
          |prompt exceeds max|too many (input )?tokens|token limit exceeded|body exceeds [0-9]+ bytes\
          |maximum allowed input length|exceeds the limit of [0-9]+|with [0-9]+ maximum context\
-         |configured context size|maximum context limit|`inputs` tokens . `max_new_tokens`\
+         |configured context size|maximum context limit\
          |maximum number of tokens allowed|current length is [0-9]+ while limit|(messages|input)[^ ]{0,40} string too long",
     ),
     (Permission, "permission.(error|denied)|accessdenied|(not|n.t) have access|model_not_found"),

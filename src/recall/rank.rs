@@ -12,6 +12,12 @@ const NEAR_BYTES: usize = 700;
 const NEAR_WEIGHT: f32 = 0.3;
 const PREFIX_WEIGHT: f32 = 0.35;
 const PAIR_WEIGHT: f32 = 0.5;
+/// A text up to this size gets this share of what its neighbour's score is above its own.
+const SHORT_BYTES: usize = 300;
+const NEIGHBOUR_WEIGHT: f32 = 0.7;
+/// Each better passage of the same text lowers a score by this factor, up to this many times.
+const SAME_TEXT_FACTOR: f32 = 0.8;
+const SAME_TEXT_TIMES: usize = 4;
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 0.9;
 const LENGTH_WEIGHT: f32 = 0.4;
@@ -58,9 +64,10 @@ impl Ranking {
         };
         let mut passages =
             ranking.passages(&hits, |source| (sources[source].author, sources[source].text.len()));
-        passages.sort_unstable_by(|a, b| {
-            b.score.total_cmp(&a.score).then(b.source.cmp(&a.source)).then(a.range.start.cmp(&b.range.start))
-        });
+        sort(&mut passages);
+        spread(sources.len(), &mut passages);
+        credit_neighbours(sources, &mut passages);
+        sort(&mut passages);
         (ranking, passages)
     }
 
@@ -109,6 +116,47 @@ impl Ranking {
             passages.push(Passage { source: first.source, range, score: score * trust(author) });
         }
         passages
+    }
+}
+
+fn sort(passages: &mut [Passage]) {
+    passages.sort_unstable_by(|a, b| {
+        b.score.total_cmp(&a.score).then(b.source.cmp(&a.source)).then(a.range.start.cmp(&b.range.start))
+    });
+}
+
+/// Keeps one long text from filling the answer.
+fn spread(sources: usize, best_first: &mut [Passage]) {
+    let mut better: Vec<Vec<Range<usize>>> = vec![Vec::new(); sources];
+    for Passage { source, range, score } in best_first {
+        let better = &mut better[*source];
+        *score *= SAME_TEXT_FACTOR.powi(better.len() as i32);
+        if better.len() < SAME_TEXT_TIMES
+            && better.iter().all(|old| old.end <= range.start || range.end <= old.start)
+        {
+            better.push(range.clone());
+        }
+    }
+}
+
+/// An answer seldom repeats the words of its question, nor a result those of its call. So a short one shares in the
+/// score of the turn before or after it, or of its call.
+fn credit_neighbours(sources: &[Source<'_>], passages: &mut Vec<Passage>) {
+    let mut best = vec![0.0_f32; sources.len()];
+    passages.iter().for_each(|passage| best[passage.source] = best[passage.source].max(passage.score));
+    let said: Vec<usize> = (0..sources.len())
+        .filter(|&at| matches!(sources[at].author, Author::User | Author::Assistant))
+        .collect();
+    let turns = said.windows(2).filter(|pair| sources[pair[0]].author != sources[pair[1]].author);
+    let results =
+        (1..sources.len()).filter(|&at| matches!(sources[at].author, Author::Result | Author::Failure));
+    let pairs =
+        turns.flat_map(|pair| [(pair[0], pair[1]), (pair[1], pair[0])]).chain(results.map(|at| (at, at - 1)));
+    for (source, neighbour) in pairs {
+        let (bytes, lead) = (sources[source].text.len(), best[neighbour] - best[source]);
+        if lead > 0.0 && bytes <= SHORT_BYTES {
+            passages.push(Passage { source, range: 0..bytes, score: best[source] + lead * NEIGHBOUR_WEIGHT });
+        }
     }
 }
 

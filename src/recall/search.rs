@@ -11,8 +11,8 @@ const MAX_PASSAGES: usize = 30;
 /// How many passages are looked at to find different ones.
 const MAX_TRIED: usize = 400;
 /// A passage is widened to about this size, more of it after its hits than before.
-const SHOWN_BYTES: usize = 460;
-const LEAST_CONTEXT_BYTES: usize = 140;
+const SHOWN_BYTES: usize = 400;
+const LEAST_CONTEXT_BYTES: usize = 120;
 /// A passage is a repeat when this much of it has been shown.
 const REPEAT_PERCENT: usize = 70;
 /// Repeats are found by runs of this many words.

@@ -360,7 +360,8 @@ fn a_fixed_cut_reports_what_the_host_will_send() {
         "a long line of output\n".repeat(10_000).into();
     let (config, options) =
         (config().with_window(40_000).with_max_recent_tokens(0), JobOptions::new().with_fixed_cut(31));
-    assert!(matches!(run(config.clone(), options.clone(), &body, good).0, Err(Error::NoRoom { .. })));
+    let report = run(config.clone(), options.clone(), &body, good).0.unwrap().report().clone();
+    assert!(report.tokens_after() > 40_000 && report.warnings().concat().contains("no room"));
     let report = run(config, options.with_edits(), &body, good).0.unwrap().report().clone();
     assert!(report.tokens_after() < 40_000 && report.shortened_parts() > 0);
 }

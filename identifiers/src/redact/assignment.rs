@@ -7,7 +7,7 @@ use super::{credentials, phrases};
 use crate::pattern::{leading, past_escape, trailing};
 
 /// Without the first letter, a clue serves both `token` and `accessToken`.
-pub(super) const CLUES: [&str; 22] = [
+pub(super) const CLUES: [&str; 25] = [
     "key",
     "Key",
     "KEY",
@@ -30,6 +30,9 @@ pub(super) const CLUES: [&str; 22] = [
     "sig=",
     "ignature=",
     "PSK",
+    "psk",
+    "pw:",
+    "essionid=",
 ];
 
 /// The words before `key` that make it a credential, and not a map's or a cache's.
@@ -74,6 +77,9 @@ pub(super) fn secret(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     let is_flag = name.starts_with("--");
     let is_query = text[name_end..].starts_with('=') && before.ends_with(['?', '&']);
     let kind = classify(before, name, is_query)?;
+    if before.ends_with(':') && trailing(before, 128, |b| b.is_ascii_graphic()).contains("arn:") {
+        return None;
+    }
     let phrase = phrases::value(before, name, &text[name_end..]);
     let (separator, rest) = phrase.map(|rest| (":", rest)).or_else(|| separator(&text[name_end..]))?;
     if separator.is_empty() && !is_flag {
@@ -157,6 +163,7 @@ fn classify(before: &str, name: &str, is_query: bool) -> Option<Name> {
         "keypass",
         "sshpass",
     ]) || (is_variable && ends_with(&["_pass", "_pwd", "_psk"]))
+        || lower == "psk"
     {
         return Some(Name::Password);
     }
@@ -175,7 +182,7 @@ fn classify(before: &str, name: &str, is_query: bool) -> Option<Name> {
     }
     let is_cursor = ["page", "next", "continuation"].iter().any(|word| lower.contains(word));
     if (ends_with(&["token", "authorization", "_pass"]) && !is_cursor)
-        || lower == "pass"
+        || ["pass", "pw", "sessionid"].contains(&lower.as_str()) && (lower != "sessionid" || name == lower)
         || (lower == "pwd" && !is_variable)
     {
         return Some(Name::Token);

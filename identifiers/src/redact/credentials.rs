@@ -6,6 +6,8 @@ use super::value::{is_placeholder, looks_generated};
 use crate::pattern::{leading, trailing};
 
 const JUDGED_BYTES: usize = 512;
+/// Calls that take a user and then a password.
+pub(super) const PAIR_CLUES: [&str; 5] = ["auth=(", "ogin(", "Credential(", "Credentials(", "Auth("];
 
 /// The password in `user:password@host`, or all before the `@` where a token stands in for the user.
 pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
@@ -82,4 +84,20 @@ pub(super) fn sql_password(text: &str, start: usize) -> Option<Range<usize>> {
     );
     let start = text.len() - rest.len();
     (!is_placeholder(password)).then(|| start..start + password.len())
+}
+
+/// The password in `login("user", "password")`.
+pub(super) fn second_argument(text: &str, start: usize) -> Option<Range<usize>> {
+    let user = leading(&text[start..], 96, |b| b.is_ascii_graphic() && !b",()".contains(&b));
+    let rest = text[start + user.len()..].strip_prefix(", ").filter(|rest| rest.starts_with(['"', '\'']))?;
+    let password = super::assignment::quoted(&rest[1..rest.floor_char_boundary(JUDGED_BYTES)], &rest[..1]);
+    let start = text.len() - rest.len() + 1;
+    (super::phrases::is_chosen(password) && !is_placeholder(password)).then(|| start..start + password.len())
+}
+
+/// The password in PostgreSQL's `host:5432:database:user:password`.
+pub(super) fn pgpass(text: &str, start: usize) -> Option<Range<usize>> {
+    let fields = leading(&text[start..], JUDGED_BYTES, |b| b.is_ascii_graphic() && !b"\"'\\".contains(&b));
+    let password = fields.splitn(3, ':').nth(2).filter(|password| !is_placeholder(password))?;
+    Some(start + fields.len() - password.len()..start + fields.len())
 }

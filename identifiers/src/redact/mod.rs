@@ -28,7 +28,9 @@ static CLUE: Lazy<Regex> = Lazy::new(|| {
     let clues = [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by "]
         .into_iter()
         .chain(shapes::clues())
-        .chain(commands::CLUES);
+        .chain(commands::CLUES)
+        .chain(credentials::PAIR_CLUES)
+        .chain([":5432:"]);
     compile(&clues.chain(assignment::CLUES).map(regex::escape).collect::<Vec<_>>().join("|"))
 });
 
@@ -125,6 +127,8 @@ fn secret_near(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
         "Bearer " => credentials::bearer(text, clue.end),
         " -u " | " --user " => credentials::curl_password(text, clue),
         "IDENTIFIED " | "identified by " => credentials::sql_password(text, clue.start),
+        ":5432:" => credentials::pgpass(text, clue.end),
+        call if credentials::PAIR_CLUES.contains(&call) => credentials::second_argument(text, clue.end),
         flag if commands::CLUES.contains(&flag) => commands::password(text, clue),
         word if assignment::CLUES.contains(&word) => assignment::secret(text, clue),
         _ => shapes::token(text, clue.start),

@@ -5,7 +5,7 @@ use crate::pattern::{leading, trailing};
 
 /// The text from the value on, with its opening quote, where one of these forms follows the name.
 pub(super) fn value<'t>(before: &str, name: &str, after: &'t str) -> Option<&'t str> {
-    let forms = [element, argument, sibling, directive, sentence];
+    let forms = [element, argument, typed, sibling, directive, sentence];
     forms.into_iter().find_map(|form| form(before, name, after))
 }
 
@@ -25,17 +25,27 @@ fn element<'t>(before: &str, _: &str, after: &'t str) -> Option<&'t str> {
 
 /// `define('PASSWORD', 'X')`, `setPassword("X")` or `env["PASSWORD"] = "X"`.
 fn argument<'t>(before: &str, name: &str, after: &'t str) -> Option<&'t str> {
-    let call = before.trim_end_matches(['"', '\'', '\\', ' ']).strip_suffix('(').unwrap_or_default();
+    let call = before.trim_end_matches(['"', '\'', '\\', ' ', '#']).strip_suffix('(').unwrap_or_default();
     let callee = trailing(call, 32, |b| b.is_ascii_alphabetic()).to_ascii_lowercase();
     let closed = skip(after, b"\"'\\");
-    let rest = if ["define", "set", "put", "getenv"].iter().any(|verb| callee.starts_with(verb)) {
-        closed.strip_prefix(',')
-    } else if name.starts_with("set") || name.starts_with("with") {
-        after.strip_prefix('(')
-    } else {
-        closed.strip_prefix(']').and_then(|rest| skip(rest, b" ").strip_prefix('='))
-    };
+    let rest =
+        if ["define", "set", "put", "getenv", "fill", "type"].iter().any(|verb| callee.starts_with(verb)) {
+            closed.strip_prefix(',')
+        } else if name.starts_with("set") || name.starts_with("with") {
+            after.strip_prefix('(')
+        } else {
+            closed.strip_prefix(']').and_then(|rest| skip(rest, b" ").strip_prefix('='))
+        };
     Some(skip(rest?, b" ")).filter(|rest| is_quoted(rest))
+}
+
+/// `API_KEY: &str = "X"`.
+fn typed<'t>(_: &str, _: &str, after: &'t str) -> Option<&'t str> {
+    let rest = after.strip_prefix(": ")?;
+    let kind = ["&str", "&'static str", "str", "string", "String"]
+        .iter()
+        .find_map(|kind| rest.strip_prefix(kind)?.strip_prefix(" = "));
+    kind.filter(|rest| is_quoted(rest))
 }
 
 /// `name: PASSWORD` and then `value: X`, in YAML, JSON or XML.
@@ -57,7 +67,11 @@ fn directive<'t>(before: &str, name: &str, after: &'t str) -> Option<&'t str> {
     let is_netrc = name == "password"
         && near.split_whitespace().rev().nth(1) == Some("login")
         && near.contains("machine ");
-    let is_setting = ["requirepass", "masterauth", "-storepass", "-keypass"].contains(&name)
+    if near.ends_with("secret set ") {
+        return rest.strip_prefix("--body ").or(rest.strip_prefix("-b "));
+    }
+    let is_setting = ["requirepass", "masterauth", "-storepass", "-keypass", "storePassword", "keyPassword"]
+        .contains(&name)
         || ["ENV ", "configure set ", "config set "].iter().any(|lead| near.ends_with(lead));
     let is_value = is_quoted(rest)
         || !rest.starts_with(['=', ':']) && is_chosen(leading(rest, 128, |b| b.is_ascii_graphic()));
@@ -79,11 +93,11 @@ fn sentence<'t>(_: &str, _: &str, after: &'t str) -> Option<&'t str> {
     })?;
     let rest = skip(rest, b" :*");
     let word = leading(skip(rest, b"\"'`\\"), 128, |b| b.is_ascii_graphic() && !b"\"'`".contains(&b));
-    is_chosen(word).then_some(rest)
+    (is_chosen(word) || rest.starts_with(['"', '\'']) && word.len() >= 16).then_some(rest)
 }
 
 /// In a sentence, only a word that no sentence would hold is a password: not `wrong`, `base64-encoded` or `8+`.
-fn is_chosen(word: &str) -> bool {
+pub(super) fn is_chosen(word: &str) -> bool {
     let word = word.trim_end_matches(['.', ',', ';', ':', ')', '?', '!', '*']);
     let has_digit = word.contains(|letter: char| letter.is_ascii_digit());
     let is_term = ["base64", "sha", "utf", "argon", "pbkdf", "aes", "md5", "rot13"].iter().any(|term| {

@@ -194,6 +194,13 @@ fn passwords_in_everyday_places() {
         "**Password:** §",
         "- **Password**: `§`",
         "requirepass §",
+        "psk=\"§\"",
+        "requests.get(url, auth=(\"ada\", \"§\"))",
+        "const API_KEY: &str = \"§\";",
+        "storePassword \"§\"",
+        "gh secret set DEPLOY_TOKEN --body \"§\"",
+        "db.test:5432:shop:app:§",
+        "user: ada, pw: §",
     ];
     for frame in frames {
         assert_redacted(frame, &["Otter", "41", "lamp"].concat());

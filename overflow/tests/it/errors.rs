@@ -231,7 +231,6 @@ fn wordings_need_no_status() {
         "prompt token count of 9 exceeds the limit of 8",
         "Prompt has 9 tokens, but the configured context size is 8 tokens",
         "Input tokens exceed the configured limit of 8 tokens",
-        "`inputs` tokens + `max_new_tokens` must be <= 8",
         "Invalid 'messages[1].content': string too long.",
     ];
     assert_all(Overflow, &overflows.map(|body| (0, body)));

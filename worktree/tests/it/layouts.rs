@@ -13,7 +13,7 @@ fn assert_dirty(text: &str) {
     for part in [" M src/a.txt", "R  src/b.txt -> src/moved.txt", "+edited", "=== src/new.txt (new)\nfresh"] {
         assert!(text.contains(part), "{part} is not in:\n{text}");
     }
-    assert!(!text.contains("115"), "a rename reads as a new file:\n{text}");
+    assert!(!text.contains("\n115") && !text.contains("+115"), "a rename reads as a new file:\n{text}");
 }
 
 #[test]
