@@ -1,11 +1,13 @@
 //! Keeps a long LLM-agent conversation inside its model's window.
 //!
+//! Start with [`Session`], which is the whole loop in one value. This page shows the layer beneath it.
+//!
 //! A [`Compactor`] reads a [`View`] of your messages. Its [`Forecast`] says when a compaction is due. A [`Job`]
 //! then hands you each [`Request`] for a summary and takes your model's [`Reply`]. The result is a
 //! [`Compaction`]: edits that replace old turns with a checkpoint, to which code has added the user's words,
 //! identifiers, files, commands, running work and git state.
 //!
-//! The library holds no state, makes no network call, and never changes your history itself.
+//! The library makes no network call, and never changes your history itself.
 //!
 //! ```
 //! use smart_compaction::{Compactor, Edit, Limits, Message, Role, View};
@@ -34,8 +36,7 @@
 //! # Ok::<(), smart_compaction::Error>(())
 //! ```
 //!
-//! With plain JSON messages, the modules `openai_chat`, `anthropic`, `openai_responses` and `gemini` of
-//! [`transcript`] make the view and apply the edits.
+//! With plain JSON messages, `Provider` in [`transcript`] makes the view and applies the edits.
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 // What a host holds.

@@ -20,7 +20,7 @@ pub(crate) const HEADROOM: Share = Share(1, 10);
 pub(crate) const TARGET: Share = Share(1, 3);
 pub(crate) const TARGET_BESIDE_PINNED: Share = Share(1, 6);
 /// The most that turns which came after a summary was started may take.
-pub(crate) const RECENT_AT_MOST: Share = Share(2, 5);
+pub(crate) const RECENT_AT_MOST: Share = Share(11, 20);
 
 // Of that.
 /// How long before the threshold a summary is started.
@@ -34,6 +34,8 @@ pub(crate) const OPEN_REQUEST: Share = Share(1, 4);
 pub(crate) const NAMES: Share = Share(1, 8);
 
 // Of the checkpoint.
+/// What it gives up at most to turns that came while it was written, so that the next one is not due sooner.
+pub(crate) const YIELDED: Share = Share(1, 2);
 pub(crate) const SUMMARY_AT_MOST: Share = Share(3, 5);
 
 // Of what the blocks of higher rank left.

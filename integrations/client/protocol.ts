@@ -1,4 +1,4 @@
-// The part of the `smart-compaction serve` protocol that the plugins use. See docs/command.md.
+// The part of the `smart-compaction serve` protocol that the plugins use. See docs/serve.md.
 
 export const VERSION = 1;
 

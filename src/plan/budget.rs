@@ -48,10 +48,12 @@ impl Target {
         Ok(Self { tokens, most, room, floor, recent, most_recent })
     }
 
-    /// The target grown so that the recent turns may take `tokens`, as far as that is allowed.
+    /// The target under which the recent turns may take `tokens`, as far as that is allowed.
     pub(crate) fn keeping(self, tokens: u64) -> Self {
         let recent = tokens.clamp(self.recent, self.most_recent);
-        Self { tokens: self.tokens + (recent - self.recent), recent, ..self }
+        let own = self.tokens - self.recent;
+        let checkpoint = (own - shares::YIELDED.of(own)).max(self.floor);
+        Self { tokens: self.tokens.max(recent + checkpoint), recent, ..self }
     }
 
     /// Where more than that share must be kept, the target grows so that the checkpoint still has its own.

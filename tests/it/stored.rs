@@ -3,11 +3,12 @@
 use serde_json::Value;
 use smart_compaction::checkpoint::Checkpoint;
 use smart_compaction::transcript::openai_chat;
-use smart_compaction::{Compaction, Compactor, Config, UsageLog};
+use smart_compaction::{Compaction, Compactor, Config, Session, UsageLog};
 
 const HISTORY: &str = include_str!("fixtures/history.json");
 const COMPACTION: &str = include_str!("fixtures/compaction-v1.json");
 const CONFIG: &str = include_str!("fixtures/config-v1.json");
+const SESSION: &str = include_str!("fixtures/session-v1.json");
 const USAGE: &str = include_str!("fixtures/usage-v1.json");
 
 fn json(text: &str) -> Value {
@@ -58,4 +59,15 @@ fn a_stored_usage_log_still_matches_its_history() {
     let (usage, history): (UsageLog, _) = (serde_json::from_str(USAGE).unwrap(), json(HISTORY));
     let view = openai_chat::view(&history).unwrap().with_usage(&usage);
     assert_eq!(view.messages()[3].usage().map(|usage| usage.prompt_tokens()), Some(90));
+}
+
+#[test]
+fn a_stored_session_opens_whole_and_needs_no_new_summary() {
+    let mut session: Session = serde_json::from_str(SESSION).unwrap();
+    assert!(holds(&serde_json::to_value(&session).unwrap(), &json(SESSION)));
+    let (compactor, history) = (Compactor::from_config(Config::default()).unwrap(), json(HISTORY));
+    let outgoing = session
+        .prepare(&compactor, &openai_chat::view(&history).unwrap(), |_| panic!("a new summary"))
+        .unwrap();
+    assert!(outgoing.compaction().unwrap().checkpoint().contains("Never restart a shard."));
 }

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use once_cell::sync::Lazy;
-use regex::Regex;
+use regex::{Match, Regex};
 
 pub use self::known::KnownSecrets;
 use crate::pattern::compile;
@@ -23,15 +23,14 @@ pub(crate) const MARK: &str = "[REDACTED]";
 /// A replaced secret can uncover another beside it. The cap keeps a text built for that linear.
 const MAX_PASSES: usize = 4;
 
-/// Plain literals, for which the regex crate has its quickest search.
-static CLUE: Lazy<Regex> = Lazy::new(|| {
-    let clues = [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by "]
-        .into_iter()
-        .chain(shapes::clues())
-        .chain(commands::CLUES)
-        .chain(credentials::PAIR_CLUES)
-        .chain([":5432:"]);
-    compile(&clues.chain(assignment::CLUES).map(regex::escape).collect::<Vec<_>>().join("|"))
+/// The regex crate searches for up to this many literals with SIMD, several times as fast as with an automaton.
+const MAX_LITERALS: usize = 64;
+
+static CLUES: Lazy<Vec<Regex>> = Lazy::new(|| {
+    let places = [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by ", ":5432:"];
+    let clues = places.into_iter().chain(commands::CLUES).chain(credentials::PAIR_CLUES).chain(assignment::CLUES);
+    let clues: Vec<String> = clues.chain(shapes::clues()).map(regex::escape).collect();
+    clues.chunks(MAX_LITERALS).map(|clues| compile(&clues.join("|"))).collect()
 });
 
 /// A text without its secrets.
@@ -97,12 +96,17 @@ pub fn redact(text: &str) -> Redacted<'_> {
 
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    let mut position = 0;
-    while let Some(clue) = CLUE.find_at(text, position) {
-        position = clue.end();
-        if let Some(secret) = secret_near(text, clue.range()) {
+    let mut next: Vec<_> = CLUES.iter().map(|clues| clues.find(text)).collect();
+    while let Some(clue) = next.iter().flatten().min_by_key(|clue| clue.start()).map(Match::range) {
+        let mut position = clue.end;
+        if let Some(secret) = secret_near(text, clue) {
             position = position.max(secret.end);
             secrets.push(secret);
+        }
+        for (next, clues) in next.iter_mut().zip(CLUES.iter()) {
+            if next.is_some_and(|clue| clue.start() < position) {
+                *next = clues.find_at(text, position);
+            }
         }
     }
     secrets

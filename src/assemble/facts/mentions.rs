@@ -61,6 +61,8 @@ pub(super) struct Mention {
     pub(super) file: Option<usize>,
     /// The kept turns hold it.
     pub(super) is_kept: bool,
+    /// Some text defines it, as a function or a type.
+    pub(super) is_defined: bool,
     best_weight: f64,
     last_text: usize,
 }
@@ -170,6 +172,9 @@ impl<'r> Scanner<'r> {
             let is_defined = DEFINING_WORDS.iter().any(|word| text[..range.start].ends_with(word));
             let weight = if is_defined { weight * 2.0 } else { weight };
             let place = self.add(found.text(), found.kind(), weight, source, home);
+            if let Some(mention) = place.and_then(|place| self.mentions.get_mut(place)) {
+                mention.is_defined |= is_defined;
+            }
             if found.kind() == Kind::Path && starts_line && text[range.end..].starts_with(':') {
                 line_file = place;
                 line_end = text[range.end..].find('\n').map_or(text.len(), |length| range.end + length);
@@ -213,6 +218,7 @@ impl<'r> Scanner<'r> {
             kind,
             weight: 0.0,
             source: Source::Output,
+            is_defined: false,
             file: None,
             is_kept: false,
             best_weight: 0.0,

@@ -141,15 +141,16 @@ impl Names {
     }
 }
 
-/// What the agent only saw is no working name. Hyphenated words, bare file names and folders are as often prose.
+/// Of what the agent only saw, just two things count: where a name is defined, and which files there are. Hyphenated
+/// words, bare file names and folders are as often prose.
 fn is_working_name(mention: &Mention) -> bool {
     let has_folder =
         mention.text.rsplit_once('/').is_some_and(|(folder, file)| !folder.is_empty() && file.contains('.'));
     match mention.kind {
-        _ if mention.source == Source::Output => false,
+        Kind::Code if mention.source == Source::Output => mention.is_defined && mention.file.is_some(),
         Kind::Code => !mention.text.contains('-'),
         Kind::Path => has_folder,
-        _ => true,
+        _ => mention.source != Source::Output,
     }
 }
 

@@ -1,8 +1,10 @@
-//! The four provider formats behind one type, and how each writes a turn.
+//! The provider formats behind one type, and how each writes a turn.
 
 use serde_json::{Value, json};
 use smart_compaction::View;
-use smart_compaction::transcript::{Error, Patch, anthropic, gemini, openai_chat, openai_responses};
+use smart_compaction::transcript::{
+    Error, Patch, ai_sdk, anthropic, bedrock, gemini, openai_chat, openai_responses,
+};
 
 /// The start of a PNG of 64 by 48 pixels.
 const PNG: &str = "iVBORw0KGgoAAAANSUhEUgAAAEAAAAAwCAYAAAChS3wf";
@@ -13,6 +15,8 @@ pub(crate) enum Format {
     Anthropic,
     Responses,
     Gemini,
+    Bedrock,
+    AiSdk,
 }
 
 #[derive(Clone)]
@@ -30,12 +34,15 @@ macro_rules! in_module {
             Format::Anthropic => anthropic::$function $arguments,
             Format::Responses => openai_responses::$function $arguments,
             Format::Gemini => gemini::$function $arguments,
+            Format::Bedrock => bedrock::$function $arguments,
+            Format::AiSdk => ai_sdk::$function $arguments,
         }
     };
 }
 
 impl Format {
-    pub(crate) const ALL: [Self; 4] = [Self::Chat, Self::Anthropic, Self::Responses, Self::Gemini];
+    pub(crate) const ALL: [Self; 6] =
+        [Self::Chat, Self::Anthropic, Self::Responses, Self::Gemini, Self::Bedrock, Self::AiSdk];
 
     pub(crate) fn view(self, body: &Value) -> View<'_> {
         in_module!(self, view(body)).unwrap()
@@ -63,7 +70,7 @@ impl Format {
 
     fn key(self) -> &'static str {
         match self {
-            Self::Chat | Self::Anthropic => "messages",
+            Self::Chat | Self::Anthropic | Self::Bedrock | Self::AiSdk => "messages",
             Self::Responses => "input",
             Self::Gemini => "contents",
         }
@@ -72,7 +79,8 @@ impl Format {
     pub(crate) fn body(self, system: &str) -> Value {
         match self {
             Self::Chat => json!({"model": "m", "messages": [{"role": "system", "content": system}]}),
-            Self::Anthropic => json!({"model": "m", "system": system, "messages": []}),
+            Self::Bedrock => json!({"modelId": "m", "system": [{"text": system}], "messages": []}),
+            Self::Anthropic | Self::AiSdk => json!({"model": "m", "system": system, "messages": []}),
             Self::Responses => json!({"model": "m", "instructions": system, "input": []}),
             Self::Gemini => {
                 json!({"model": "gemini-3", "systemInstruction": {"parts": [{"text": system}]}, "contents": []})
@@ -95,6 +103,10 @@ impl Format {
                 json!({"type": "input_text", "text": text}),
                 json!({"type": "input_image", "image_url": url}),
             ),
+            Self::Bedrock => {
+                (json!({"text": text}), json!({"image": {"format": "png", "source": {"bytes": PNG}}}))
+            }
+            Self::AiSdk => (json!({"type": "text", "text": text}), json!({"type": "image", "image": url})),
             Self::Gemini => {
                 (json!({"text": text}), json!({"inlineData": {"mimeType": "image/png", "data": PNG}}))
             }
@@ -124,6 +136,7 @@ impl Format {
                 parts.extend(signature.map(
                     |signature| json!({"type": "thinking", "thinking": thought, "signature": signature}),
                 ));
+                parts.extend(self.hosted_search(text));
                 parts.extend(text.map(|text| json!({"type": "text", "text": text})));
                 for (position, Call { id, name, arguments, .. }) in calls.iter().enumerate() {
                     let interleaved = signature.filter(|_| position == 1);
@@ -136,6 +149,7 @@ impl Format {
                 parts.extend(signature.map(
                     |data| json!({"type": "reasoning", "id": "rs", "summary": [], "encrypted_content": data}),
                 ));
+                parts.extend(self.hosted_search(text));
                 parts.extend(text.map(|text| json!({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": text}]})));
                 parts.extend(calls.iter().map(|call| {
                     json!({"type": "function_call", "call_id": call.id, "name": call.name, "arguments": call.arguments.to_string()})
@@ -147,6 +161,7 @@ impl Format {
             }
             Self::Gemini => {
                 parts.extend(signature.map(|_| json!({"text": thought, "thought": true})));
+                parts.extend(self.hosted_search(text));
                 parts.extend(text.map(|text| json!({"text": text})));
                 for (position, call) in calls.iter().enumerate() {
                     let signature = (position == 0).then_some("SIGNED");
@@ -154,6 +169,43 @@ impl Format {
                 }
                 vec![json!({"role": "model", "parts": parts})]
             }
+            Self::Bedrock => {
+                parts.extend(signature.map(|signature| json!({"reasoningContent": {"reasoningText": {"text": thought, "signature": signature}}})));
+                parts.extend(text.map(|text| json!({"text": text})));
+                parts.extend(calls.iter().map(|call| json!({"toolUse": {"toolUseId": call.id, "name": call.name, "input": call.arguments}})));
+                vec![json!({"role": "assistant", "content": parts})]
+            }
+            Self::AiSdk => {
+                parts.extend(signature.map(|signature| json!({"type": "reasoning", "text": thought, "providerOptions": {"anthropic": {"signature": signature}}})));
+                parts.extend(self.hosted_search(text));
+                parts.extend(text.map(|text| json!({"type": "text", "text": text})));
+                parts.extend(calls.iter().map(|call| json!({"type": "tool-call", "toolCallId": call.id, "toolName": call.name, "input": call.arguments})));
+                vec![json!({"role": "assistant", "content": parts})]
+            }
+        }
+    }
+
+    /// Before every third text, by its length, a tool that the provider runs has found that text.
+    fn hosted_search(self, text: Option<&str>) -> Vec<Value> {
+        let Some(found) = text.filter(|text| text.len() % 3 == 0) else { return Vec::new() };
+        let (id, input) = ("srv", json!({"query": "gauge"}));
+        match self {
+            Self::Anthropic => vec![
+                json!({"type": "mcp_tool_use", "id": id, "name": "find", "server_name": "wiki", "input": input}),
+                json!({"type": "mcp_tool_result", "tool_use_id": id, "content": found}),
+            ],
+            Self::Responses => vec![
+                json!({"type": "mcp_call", "id": id, "name": "find", "server_label": "wiki", "arguments": input.to_string(), "output": found}),
+            ],
+            Self::Gemini => vec![
+                json!({"executableCode": {"language": "PYTHON", "code": "find()"}}),
+                json!({"codeExecutionResult": {"outcome": "OUTCOME_OK", "output": found}}),
+            ],
+            Self::AiSdk => vec![
+                json!({"type": "tool-call", "toolCallId": id, "toolName": "find", "input": input, "providerExecuted": true}),
+                json!({"type": "tool-result", "toolCallId": id, "toolName": "find", "output": {"type": "text", "value": found}}),
+            ],
+            Self::Chat | Self::Bedrock => Vec::new(),
         }
     }
 
@@ -164,16 +216,18 @@ impl Format {
             Self::Anthropic => json!({"type": "tool_result", "tool_use_id": id, "content": [{"type": "text", "text": output}]}),
             Self::Responses => json!({"type": "function_call_output", "call_id": id, "output": output}),
             Self::Gemini => json!({"functionResponse": {"id": id, "name": name, "response": {"output": output}}}),
+            Self::Bedrock => json!({"toolResult": {"toolUseId": id, "content": [{"text": output}]}}),
+            Self::AiSdk => json!({"role": "tool", "content": [{"type": "tool-result", "toolCallId": id, "toolName": name, "output": {"type": "text", "value": output}}]}),
         });
         let typed = typed.map(|text| match self {
-            Self::Chat | Self::Responses => self.user(text, false),
+            Self::Chat | Self::Responses | Self::AiSdk => self.user(text, false),
             Self::Anthropic => json!({"type": "text", "text": text}),
-            Self::Gemini => json!({"text": text}),
+            Self::Gemini | Self::Bedrock => json!({"text": text}),
         });
         let items: Vec<Value> = results.chain(typed).collect();
         match self {
-            Self::Chat | Self::Responses => items,
-            Self::Anthropic => vec![json!({"role": "user", "content": items})],
+            Self::Chat | Self::Responses | Self::AiSdk => items,
+            Self::Anthropic | Self::Bedrock => vec![json!({"role": "user", "content": items})],
             Self::Gemini => vec![json!({"role": "user", "parts": items})],
         }
     }

@@ -1,4 +1,4 @@
-//! The lines of version 1, as `docs/command.md` describes them.
+//! The lines of version 1, as `docs/serve.md` describes them.
 
 use std::path::PathBuf;
 use std::time::Duration;
