@@ -21,24 +21,22 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let script =
         openai_chat::write(&View::new(turns.map(|turn| Message::new(turn.role(), turn.parts().to_vec()))));
 
-    println!("| Window | Messages | View, prepare and record | Slowest tenth | Writing the request |");
+    println!("| Window | Messages | View, prepare and record | Of that, the view | Writing the request |");
     println!("|--:|--:|--:|--:|--:|");
     for window in [200_000, 1_000_000] {
         let (compactor, mut session, mut body) =
             (Compactor::new(Limits::window(window)), Session::new(), json!([]));
-        let (mut ours, mut writing) = (Vec::new(), Vec::new());
+        let mut times = Vec::new();
         for (index, message) in script.iter().cycle().take(10_001).enumerate() {
             let is_timed = [1_000, 10_000].iter().any(|&size| (size - TIMED_MESSAGES..size).contains(&index));
             if message["role"] == "assistant" && (is_timed || index % 8 < 2) {
-                let (work, write) = request(&compactor, &mut session, &body)?;
-                ours.extend(is_timed.then_some(work));
-                writing.extend(is_timed.then_some(write));
+                let time = request(&compactor, &mut session, &body)?;
+                times.extend(is_timed.then_some(time));
             }
             if index == 1_000 || index == 10_000 {
-                let (median, slow) = (percentile(&mut ours, 50), percentile(&mut ours, 90));
-                let write = percentile(&mut writing, 50);
-                println!("| {window} | {index} | {median:.2} ms | {slow:.2} ms | {write:.2} ms |");
-                (ours, writing) = (Vec::new(), Vec::new());
+                let [work, view, write] = [0, 1, 2].map(|column| median(&mut times, column));
+                println!("| {window} | {index} | {work:.2} ms | {view:.2} ms | {write:.2} ms |");
+                times.clear();
             }
             body.as_array_mut().ok_or("the body is a list")?.push(message.clone());
         }
@@ -50,16 +48,19 @@ fn request(
     compactor: &Compactor,
     session: &mut Session,
     body: &Value,
-) -> Result<(Duration, Duration), smart_compaction::Error> {
+) -> Result<[Duration; 3], smart_compaction::Error> {
     let start = Instant::now();
-    let outgoing = session.prepare(compactor, &FORMAT.view(body)?, |task| task.finish())?;
+    let view = FORMAT.view(body)?;
+    let viewing = start.elapsed();
+    let outgoing = session.prepare(compactor, &view, |task| task.finish())?;
     session.record(Usage::new(outgoing.forecast().expected(), 150));
+    drop(view);
     let work = start.elapsed();
     black_box(FORMAT.project(body, &outgoing)?);
-    Ok((work, start.elapsed() - work))
+    Ok([work, viewing, start.elapsed() - work])
 }
 
-fn percentile(times: &mut [Duration], percent: usize) -> f64 {
-    times.sort();
-    times.get(times.len() * percent / 100).map_or(f64::NAN, |time| time.as_secs_f64() * 1e3)
+fn median(times: &mut [[Duration; 3]], column: usize) -> f64 {
+    times.sort_by_key(|time| time[column]);
+    times.get(times.len() / 2).map_or(f64::NAN, |time| time[column].as_secs_f64() * 1e3)
 }

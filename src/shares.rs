@@ -23,6 +23,8 @@ pub(crate) const TARGET_BESIDE_PINNED: Share = Share(1, 6);
 pub(crate) const RECENT_AT_MOST: Share = Share(11, 20);
 
 // Of that.
+/// Up to here such turns are shortened to fit, which costs less than a second summary and the wait for it.
+pub(crate) const RECENT_BEFORE_EDITS: Share = Share(3, 2);
 /// How long before the threshold a summary is started.
 pub(crate) const LEAD: Share = Share(3, 5);
 

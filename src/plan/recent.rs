@@ -11,6 +11,7 @@ use crate::plan::budget::{MIN_CHECKPOINT_TOKENS, Target};
 use crate::plan::cut::{Cut, CutPoints};
 use crate::plan::kept::Kept;
 use crate::plan::numbering::Numbering;
+use crate::shares;
 use crate::transcript::Message;
 
 const DEFAULT_KEEP_TOKENS: u64 = 15_000;
@@ -55,7 +56,9 @@ impl Turns<'_, '_> {
         if let Some(ready) = ready.filter(|&ready| ready < text && cut_points.is_start(ready)) {
             // The last step is shortened to fit wherever the cut is, so its size does not count against this one.
             let last_step = cut_points.keep_from(size_of, 1);
-            if size_of(ready..last_step) <= target.most_recent.min(config.max_recent_tokens) {
+            if size_of(ready..last_step)
+                <= shares::RECENT_BEFORE_EDITS.of(target.most_recent.min(config.max_recent_tokens))
+            {
                 (text, target) = (ready, target.keeping(size_of(ready..messages.len())));
             }
         }

@@ -27,8 +27,10 @@ const MAX_PASSES: usize = 4;
 const MAX_LITERALS: usize = 64;
 
 static CLUES: Lazy<Vec<Regex>> = Lazy::new(|| {
-    let places = [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by ", ":5432:"];
-    let clues = places.into_iter().chain(commands::CLUES).chain(credentials::PAIR_CLUES).chain(assignment::CLUES);
+    let places =
+        [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by ", ":5432:"];
+    let clues =
+        places.into_iter().chain(commands::CLUES).chain(credentials::PAIR_CLUES).chain(assignment::CLUES);
     let clues: Vec<String> = clues.chain(shapes::clues()).map(regex::escape).collect();
     clues.chunks(MAX_LITERALS).map(|clues| compile(&clues.join("|"))).collect()
 });
