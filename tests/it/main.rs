@@ -11,6 +11,8 @@ mod job;
 mod keeps;
 mod kilo;
 #[cfg(feature = "providers")]
+mod memory;
+#[cfg(feature = "providers")]
 mod promises;
 #[cfg(feature = "providers")]
 mod session;

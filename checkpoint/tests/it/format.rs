@@ -218,3 +218,11 @@ proptest! {
         prop_assert!(Checkpoint::read(&checkpoint.to_string()).is_ok());
     }
 }
+
+#[test]
+fn a_stored_checkpoint_with_instructions_and_actions_opens_whole() {
+    let checkpoint = Checkpoint::read(include_str!("fixtures/version-1-instructions.txt")).unwrap();
+    let texts = |block| checkpoint.entries(block).iter().map(|entry| entry.text()).collect::<Vec<_>>();
+    assert_eq!(texts(Block::Instructions)[1], "1. Mail each keeper.");
+    assert_eq!(texts(Block::Actions), ["send_mail to=\"north-lock\"\n=> sent"]);
+}
