@@ -26,19 +26,16 @@ impl<'j> Assembly<'j, '_> {
 
         let base = layout.left();
         self.fill_essentials(&mut layout);
-        let words = layout.entries(Block::UserWords).to_vec();
-        layout.fill(Block::Identifiers, shares::BLOCK.of(layout.left()), |tokens| {
-            facts.identifiers("", &words, tokens, meter)
-        });
+        let tokens = shares::BLOCK.of(layout.left());
+        self.fill_identifiers(&mut layout, "", tokens);
         let headings = meter.text(&Summary::new(&setup.sections, Vec::new()).to_string());
         let summary = self.summary(headings, layout.left());
         let prose = summary.to_string();
         layout.spend(meter.text(&prose).saturating_sub(headings));
-        layout.fill(Block::Identifiers, shares::BLOCK.of(base), |tokens| {
-            facts.identifiers(&prose, &words, tokens, meter)
-        });
+        self.fill_identifiers(&mut layout, &prose, shares::BLOCK.of(base));
         self.fill_lists(&mut layout);
         self.mend_omissions(&mut layout);
+        self.fill_identifiers(&mut layout, &prose, shares::BLOCK.of(base));
 
         if plan.numbering.has_recall() {
             let index = index::listing(plan, &setup.tools, &Clipper::new(redactor, 0));
@@ -63,6 +60,7 @@ impl<'j> Assembly<'j, '_> {
         layout.grow(Block::UserWords, shares::USER_WORDS_AT_MOST.of(base), |tokens| {
             self.words.block(tokens, meter)
         });
+        self.fill_identifiers(&mut layout, &prose, shares::BLOCK.of(base));
         self.write(summary, layout)
     }
 
@@ -96,6 +94,13 @@ impl<'j> Assembly<'j, '_> {
         let instructions = shares::INSTRUCTIONS.of(layout.left()).min(shares::MAX_INSTRUCTIONS_TOKENS);
         self.fill_fact(layout, Block::Instructions, instructions);
         self.fill_fact(layout, Block::Running, shares::BLOCK.of(layout.left()));
+    }
+
+    /// Those in the user's words are not listed again, so this follows every change to that block.
+    fn fill_identifiers(&self, layout: &mut Layout<'_>, prose: &str, tokens: u64) {
+        let (words, meter) = (layout.entries(Block::UserWords).to_vec(), &self.material.plan.meter);
+        layout
+            .fill(Block::Identifiers, tokens, |tokens| self.facts.identifiers(prose, &words, tokens, meter));
     }
 
     fn fill_lists(&self, layout: &mut Layout<'_>) {
