@@ -23,7 +23,10 @@ pub enum Error {
     #[error("nothing to compact")]
     NothingToCompact,
     /// What must stay does not fit, however much is summarised.
-    #[error("no room to compact: {what} need {needed_tokens} tokens, and {available_tokens} are available")]
+    #[error(
+        "no room to compact: {what} need {needed_tokens} tokens, and {available_tokens} are available \
+         (the window, the request's output limit and `target_tokens` set the room)"
+    )]
     #[non_exhaustive]
     NoRoom {
         /// What must stay.
