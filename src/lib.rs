@@ -84,7 +84,3 @@ pub use smart_compaction_overflow as overflow;
 pub use smart_compaction_transcript as transcript;
 #[cfg(feature = "worktree")]
 pub use smart_compaction_worktree as worktree;
-
-#[cfg(all(doctest, feature = "providers"))]
-#[doc = include_str!("../README.md")]
-struct Readme;

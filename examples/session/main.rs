@@ -8,27 +8,23 @@ mod script;
 use std::error::Error;
 use std::thread;
 
+use script::{post, summarise};
 use serde_json::{Value, json};
-use smart_compaction::transcript::Provider;
+use smart_compaction::transcript::Provider::OpenAiChat;
 use smart_compaction::{Compactor, Limits, Session, recall};
-
-const FORMAT: Provider = Provider::OpenAiChat;
 
 /// Sends the conversation, which `body` holds whole, and gives the reply.
 fn send(session: &mut Session, compactor: &Compactor, body: &Value) -> Result<Value, Box<dyn Error>> {
-    let history = FORMAT.view(body)?;
-    loop {
-        let outgoing =
-            session.prepare(compactor, &history, |task| thread::spawn(|| task.run(script::summarise)))?;
-        match script::post(&FORMAT.project(body, &outgoing)?) {
-            Ok(reply) => {
-                session.record(FORMAT.usage(&reply));
-                return Ok(reply);
-            }
-            Err(error) if session.refused(&error) => {}
-            Err(error) => return Err(error.into()),
+    let history = OpenAiChat.view(body)?;
+    let reply = loop {
+        let outgoing = session.prepare(compactor, &history, |task| thread::spawn(|| task.run(summarise)))?;
+        match post(&OpenAiChat.project(body, &outgoing)?) {
+            Err(error) if session.refused(&error) => continue,
+            reply => break reply?,
         }
-    }
+    };
+    session.record(OpenAiChat.usage(&reply));
+    Ok(reply)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -47,7 +43,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let arguments = serde_json::from_str(call["function"]["arguments"].as_str().unwrap_or_default())?;
         let output = if call["function"]["name"] == recall::TOOL_NAME {
             println!("step {step}: the agent calls recall with {arguments}");
-            session.recall(&FORMAT.view(&body)?, &arguments)
+            session.recall(&OpenAiChat.view(&body)?, &arguments)
         } else {
             script::check_shard(&arguments)
         };
@@ -55,7 +51,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         body["messages"].as_array_mut().ok_or("the body has no messages")?.extend([message.clone(), result]);
 
         if step % 20 == 0 {
-            println!("step {step}: {}", session.breakdown(&compactor, &FORMAT.view(&body)?)?);
+            println!("step {step}: {}", session.breakdown(&compactor, &OpenAiChat.view(&body)?)?);
         }
         if step == script::SHARDS / 2 {
             let saved = serde_json::to_string(&session)?;

@@ -14,6 +14,7 @@ mod kilo;
 mod memory;
 #[cfg(feature = "providers")]
 mod promises;
+mod readme;
 #[cfg(feature = "providers")]
 mod session;
 #[cfg(feature = "providers")]
