@@ -12,15 +12,16 @@ use crate::pattern::pattern;
 pub(crate) const BARE_LABEL: &str =
     r"User|Context|Assistant|Reasoning|earlier|open|(?:Call|Result|Failure) [!#-;=-Z^-z]+";
 
-// The plain word is matched in lower case only, so that `Vec<Conversation>` stays as it is.
-const TAG: &str = "conversation|(?i-u:context-checkpoint|pinned-text|user-words|read-files|changed-files|\
+// Matched in lower case only, so that `Vec<Conversation>` stays as it is.
+const PLAIN_TAG: &str = "conversation";
+const TAGS: &str = "context-checkpoint|pinned-text|user-words|read-files|changed-files|\
     working-names|recent-commands|running-work|worktree-state|recent-turns|checkpoint-notes|\
     standing-instructions|actions-taken|recall-index|earlier-excerpts|kept-turns|\
-    previous-summary|summary-focus|conversation-checkpoint|recent-context)";
+    previous-summary|summary-focus|conversation-checkpoint|recent-context";
 
 static DELIMITER: Lazy<Regex> = Lazy::new(|| {
     pattern(&format!(
-        r"(?mR)<\\*/?(?:{TAG})(?:[ \t/>]|$)|^\[\\*(?:{BARE_LABEL}|=[^<\r\n]*?|)\]:|^#\\*## Retained Identifiers"
+        r"(?mR)<\\*/?(?:{PLAIN_TAG}|(?i-u:{TAGS}))(?:[ \t/>]|$)|^\[\\*(?:{BARE_LABEL}|=[^<\r\n]*?|)\]:|^#\\*## Retained Identifiers"
     ))
 });
 
@@ -36,11 +37,22 @@ static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"(?m)^#\\*# [0-9]+\.(?: |$)"
 /// assert_eq!(quote("if a < b && c[0] > d"), "if a < b && c[0] > d");
 /// ```
 pub fn quote(text: &str) -> Cow<'_, str> {
-    // Most texts hold no piece of a delimiter, and this is several times faster than the pattern.
-    if !(text.contains('<') || text.contains("]:") || text.contains("## Retained")) {
-        return Cow::Borrowed(text);
-    }
-    add_backslash(&DELIMITER, text)
+    if may_hold_delimiter(text) { add_backslash(&DELIMITER, text) } else { Cow::Borrowed(text) }
+}
+
+/// Few conversations hold a delimiter, and compiling the pattern takes longer than this takes for all of one.
+fn may_hold_delimiter(text: &str) -> bool {
+    let is_tag = |after_bracket: &str| {
+        let name = after_bracket.trim_start_matches(['\\', '/']);
+        let name = name.split(|letter: char| !letter.is_ascii_alphabetic() && letter != '-').next();
+        name.is_some_and(|name| {
+            name == PLAIN_TAG || name.contains('-') && TAGS.split('|').any(|tag| tag.eq_ignore_ascii_case(name))
+        })
+    };
+    let is_label = |line: &str| line.starts_with('[') && line.contains("]:");
+    text.split('<').skip(1).any(is_tag)
+        || text.contains("]:") && text.split(['\n', '\r']).any(is_label)
+        || text.contains("## Retained")
 }
 
 pub(crate) fn unquote(text: &str) -> Cow<'_, str> {

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use regex::Regex;
+use aho_corasick::AhoCorasick;
 
-use super::{Redacted, redact};
+use super::{Redacted, redact, search_for};
 use crate::pattern::starts_word;
 
 const MAX_VALUES: usize = 500;
@@ -20,7 +20,7 @@ const BYTES: std::ops::RangeInclusive<usize> = 6..=256;
 /// assert_eq!(known.redact(&format!("Try {password}.")).text(), "Try [REDACTED].");
 /// ```
 #[derive(Clone, Default)]
-pub struct KnownSecrets(Option<Regex>);
+pub struct KnownSecrets(Option<AhoCorasick>);
 
 impl KnownSecrets {
     /// Learns the first 500 values that [`redact`] finds. A plain word, as in `password: postgres`, has other uses,
@@ -32,9 +32,7 @@ impl KnownSecrets {
                 values.insert(value);
             }
         }
-        // In this order a value comes before any that is only its start.
-        let literals: Vec<String> = values.iter().rev().map(|value| regex::escape(value)).collect();
-        Self((!literals.is_empty()).then(|| Regex::new(&literals.join("|")).ok()).flatten())
+        Self((!values.is_empty()).then(|| search_for(values)).flatten())
     }
 
     /// As [`redact`], and also replaces each known value that is not part of a longer word.

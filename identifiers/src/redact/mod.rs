@@ -12,28 +12,35 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match, MatchKind};
 use once_cell::sync::Lazy;
-use regex::{Match, Regex};
 
 pub use self::known::KnownSecrets;
-use crate::pattern::compile;
 
 pub(crate) const MARK: &str = "[REDACTED]";
 
 /// A replaced secret can uncover another beside it. The cap keeps a text built for that linear.
 const MAX_PASSES: usize = 4;
 
-/// The regex crate searches for up to this many literals with SIMD, several times as fast as with an automaton.
+/// Up to this many literals are searched for with SIMD, several times as fast as with an automaton.
 const MAX_LITERALS: usize = 64;
 
-static CLUES: Lazy<Vec<Regex>> = Lazy::new(|| {
+static CLUES: Lazy<Vec<AhoCorasick>> = Lazy::new(|| {
     let places =
         [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by ", ":5432:"];
     let clues =
         places.into_iter().chain(commands::CLUES).chain(credentials::PAIR_CLUES).chain(assignment::CLUES);
-    let clues: Vec<String> = clues.chain(shapes::clues()).map(regex::escape).collect();
-    clues.chunks(MAX_LITERALS).map(|clues| compile(&clues.join("|"))).collect()
+    // The search screens by as many bytes as the shortest literal has, so the short ones get a search of their own.
+    let (short, long): (Vec<_>, Vec<_>) = clues.chain(shapes::clues()).partition(|clue| clue.len() < 4);
+    short.chunks(MAX_LITERALS).chain(long.chunks(MAX_LITERALS)).filter_map(search_for).collect()
 });
+
+/// `None` only for gigabytes of literals.
+fn search_for(literals: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Option<AhoCorasick> {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(literals).ok()
+}
 
 /// A text without its secrets.
 #[derive(Clone, PartialEq, Eq)]
@@ -107,7 +114,7 @@ fn secrets(text: &str) -> Vec<Range<usize>> {
         }
         for (next, clues) in next.iter_mut().zip(CLUES.iter()) {
             if next.is_some_and(|clue| clue.start() < position) {
-                *next = clues.find_at(text, position);
+                *next = clues.find(Input::new(text).range(position..));
             }
         }
     }
