@@ -46,7 +46,8 @@ fn may_hold_delimiter(text: &str) -> bool {
         let name = after_bracket.trim_start_matches(['\\', '/']);
         let name = name.split(|letter: char| !letter.is_ascii_alphabetic() && letter != '-').next();
         name.is_some_and(|name| {
-            name == PLAIN_TAG || name.contains('-') && TAGS.split('|').any(|tag| tag.eq_ignore_ascii_case(name))
+            name == PLAIN_TAG
+                || name.contains('-') && TAGS.split('|').any(|tag| tag.eq_ignore_ascii_case(name))
         })
     };
     let is_label = |line: &str| line.starts_with('[') && line.contains("]:");
