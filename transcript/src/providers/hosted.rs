@@ -13,7 +13,7 @@ const KNOWN: &str = "\
     advisor_tool_result browser_state compaction container_upload document fallback file mcp_tool_listing search_result \
     tool_addition tool_reference tool_removal \
     additional_tools compaction_summary compaction_trigger configuration_update current_time_reminder item_reference \
-    mcp_list_tools output reasoning_deadline \
+    encrypted_content mcp_list_tools output reasoning_deadline \
     audioTranscription audio_transcription codeExecutionResult code_execution_result executableCode executable_code \
     thought thoughtSignature thought_signature toolCall tool_call toolResponse tool_response \
     cachePoint citationsContent guardContent searchResult toolAddition toolRemoval \
