@@ -140,7 +140,12 @@ impl Usage {
 
 /// The usage object inside a reply, or else the value itself.
 fn find<'a>(value: &'a Value, paths: &[&str]) -> &'a Value {
-    paths.iter().find_map(|path| value.pointer(path)).unwrap_or(value)
+    paths.iter().find_map(|path| at(value, path)).unwrap_or(value)
+}
+
+/// `Value::pointer` allocates for each key, which shows when every reply of a long history is read.
+fn at<'a>(value: &'a Value, path: &str) -> Option<&'a Value> {
+    path.split('/').skip(1).try_fold(value, |value, key| value.get(key))
 }
 
 fn has_type(blocks: &Value, types: &[&str]) -> bool {
@@ -150,5 +155,5 @@ fn has_type(blocks: &Value, types: &[&str]) -> bool {
 fn sum(usage: &Value, paths: &[&str]) -> u64 {
     // A count that went through a data frame or a protobuf struct is `12.0` or `"12"`.
     let count = |value: &Value| value.as_f64().or_else(|| value.as_str()?.parse().ok());
-    paths.iter().filter_map(|path| count(usage.pointer(path)?)).sum::<f64>() as u64
+    paths.iter().filter_map(|path| count(at(usage, path)?)).sum::<f64>() as u64
 }

@@ -6,7 +6,7 @@ use serde_json::Value;
 use smart_compaction_overflow::Usage;
 
 use super::dialect::{Dialect, text_message};
-use super::fields::{self, Problem, first, string};
+use super::fields::{self, Problem, each, first, string};
 use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
 use super::{blocks, rewrite};
@@ -94,8 +94,9 @@ fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> 
         "assistant" => return reply(item, parts),
         role @ ("tool" | "function") => {
             let key = if role == "tool" { "tool_call_id" } else { "name" };
-            let id = item["tool_call_ids"][0].as_str().map_or_else(|| string(item, key), Ok)?;
-            blocks::result(id, &item["content"], item["is_error"] == true, "/content", parts);
+            let [ids, content, is_error] = each(item, ["tool_call_ids", "content", "is_error"]);
+            let id = ids[0].as_str().map_or_else(|| string(item, key), Ok)?;
+            blocks::result(id, content, *is_error == true, "/content", parts);
             return Ok(parts.message(Role::Tool));
         }
         other => return Err(fields::unknown_role(other)),
@@ -110,49 +111,54 @@ fn read<'a>(item: &'a Value, _: Option<&Message<'a>>, parts: &mut Parts<'a>) -> 
 }
 
 fn reply<'a>(item: &'a Value, parts: &mut Parts<'a>) -> Result<Message<'a>, Problem> {
+    let [refusal, calls, old_call, usage, extra, model] =
+        each(item, ["refusal", "tool_calls", "function_call", "usage", "extra", "model"]);
     reasoning(item, parts);
     blocks::content(item, parts)?;
-    if let Some(refusal) = item["refusal"].as_str().filter(|refusal| !refusal.is_empty()) {
+    if let Some(refusal) = refusal.as_str().filter(|refusal| !refusal.is_empty()) {
         parts.push(Part::text(refusal), format_args!("/refusal"));
     }
-    let calls = match &item["tool_calls"] {
+    let calls = match calls {
         Value::Null => &[][..],
         calls => calls.as_array().ok_or("`tool_calls` is not a list")?,
     };
     for (index, call) in calls.iter().enumerate() {
-        let (kind, key) =
-            if call["custom"].is_object() { ("custom", "input") } else { ("function", "arguments") };
+        let [custom, function] = each(call, ["custom", "function"]);
+        let (kind, tool, key) = if custom.is_object() {
+            ("custom", custom, "input")
+        } else {
+            ("function", function, "arguments")
+        };
         let field = |value, name| string(value, name).map_err(|problem| format!("call {index}: {problem}"));
-        let part = Part::tool_call(
-            field(call, "id")?,
-            field(&call[kind], "name")?,
-            blocks::arguments(&call[kind][key]),
-        );
+        let part = Part::tool_call(field(call, "id")?, field(tool, "name")?, blocks::arguments(&tool[key]));
         parts.push(part, format_args!("/tool_calls/{index}/{kind}/{key}"));
     }
-    if let Some(name) = item["function_call"]["name"].as_str() {
-        let part = Part::tool_call(name, name, blocks::arguments(&item["function_call"]["arguments"]));
+    if let Some(name) = old_call["name"].as_str() {
+        let part = Part::tool_call(name, name, blocks::arguments(&old_call["arguments"]));
         parts.push(part, format_args!("/function_call/arguments"));
     }
     let mut message = parts.message(Role::Assistant);
-    let response = if item["usage"].is_object() { item } else { &item["extra"]["response"] };
-    message.usage = Usage::openai_chat(&response["usage"]);
-    message.model = item["model"].as_str().or(response["model"].as_str()).map(Into::into);
+    let usage = if usage.is_object() { usage } else { &extra["response"]["usage"] };
+    message.usage = usage.is_object().then(|| Usage::openai_chat(usage)).flatten();
+    message.model = model.as_str().or(extra["response"]["model"].as_str()).map(Into::into);
     Ok(message)
 }
 
 /// Plain reasoning, then the signed blocks that LiteLLM and OpenRouter pass on from Anthropic, which repeat its text.
 fn reasoning<'a>(item: &'a Value, parts: &mut Parts<'a>) {
-    let plain =
-        ["reasoning_content", "reasoning"].into_iter().find_map(|key| Some((key, item[key].as_str()?)));
+    let keys = ["reasoning_content", "reasoning", "thinking_blocks", "reasoning_details"];
+    let [first, second, thinking, details] = each(item, keys);
+    let plain = keys.into_iter().zip([first, second]).find_map(|(key, text)| Some((key, text.as_str()?)));
     // The empty reasoning of our own inserted reply is no part of it.
     if let Some((key, text)) =
         plain.filter(|(_, text)| !text.is_empty() || item["content"] != ACKNOWLEDGEMENT)
     {
         parts.push(Part::reasoning(text, Binding::Free), format_args!("/{key}"));
     }
-    for (key, text_key) in [("thinking_blocks", "thinking"), ("reasoning_details", "text")] {
-        for (index, block) in item[key].as_array().into_iter().flatten().enumerate() {
+    for (key, blocks, text_key) in
+        [("thinking_blocks", thinking, "thinking"), ("reasoning_details", details, "text")]
+    {
+        for (index, block) in blocks.as_array().into_iter().flatten().enumerate() {
             let format = block["format"].as_str().unwrap_or_default();
             if key == "thinking_blocks" || format.starts_with("anthropic") {
                 let text = block[text_key].as_str().filter(|_| plain.is_none()).unwrap_or_default();

@@ -12,6 +12,17 @@ pub(super) fn first<'a>(value: &'a Value, keys: &[&str]) -> &'a Value {
     keys.iter().map(|key| &value[key]).find(|found| !found.is_null()).unwrap_or(&Value::Null)
 }
 
+/// The values of `keys`, null where there is none. For keys that are mostly absent, one pass beats a lookup for each.
+pub(super) fn each<'a, const N: usize>(value: &'a Value, keys: [&str; N]) -> [&'a Value; N] {
+    let mut values = [&Value::Null; N];
+    for (name, member) in value.as_object().into_iter().flatten() {
+        if let Some(position) = keys.iter().position(|key| key == name) {
+            values[position] = member;
+        }
+    }
+    values
+}
+
 /// A positive number of tokens, also where it was saved as `12.0` or `"12"`.
 pub(super) fn tokens(value: &Value) -> Option<u64> {
     let number = value.as_f64().or_else(|| value.as_str()?.parse().ok())?;

@@ -27,6 +27,8 @@ impl<'a> Parts<'a> {
     }
 
     pub(super) fn push(&mut self, part: Part<'a>, pointer: fmt::Arguments<'_>) {
+        // Most messages have one part, and a vector would start with room for four.
+        self.parts.reserve_exact(usize::from(self.parts.is_empty()));
         self.parts.push(part);
         if let Some(pointers) = &mut self.pointers {
             pointers.push(pointer.to_string());
