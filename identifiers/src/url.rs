@@ -47,7 +47,21 @@ pub(crate) fn body(rest: &str) -> &str {
         previous = c;
     }
     let body = rest[..end].trim_end_matches(['.', ',', ';', ':', '!', '?', '*', '~', '(', '[', '{']);
-    if body.contains(char::is_alphanumeric) && body != MARK { body } else { "" }
+    if body.contains(char::is_alphanumeric) && body != MARK {
+        file_of_frame(body).unwrap_or(body)
+    } else {
+        ""
+    }
+}
+
+/// A stack trace writes `app.js:12:3`. The line and column are no part of the address.
+fn file_of_frame(body: &str) -> Option<&str> {
+    fn without_number(text: &str) -> Option<&str> {
+        text.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':')
+    }
+    let file = without_number(without_number(body)?)?;
+    let (stem, extension) = file.rsplit_once('.')?;
+    (stem.contains('/') && extension.bytes().all(|b| b.is_ascii_alphabetic())).then_some(file)
 }
 
 /// Thai, Lao and the scripts of Chinese, Japanese and Korean, whose particles also attach to a URL.

@@ -44,6 +44,17 @@ fn a_uuid_is_one_identifier() {
 }
 
 #[test]
+fn a_stack_frame_names_its_file() {
+    let trace = "at run (http://localhost:3000/app.js:120:7)\nat file:///srv/main.mjs:3:15";
+    assert_eq!(found(trace), ["http://localhost:3000/app.js", "file:///srv/main.mjs"]);
+    for url in
+        ["https://example.com/a.php?at=10:20:30", "https://example.com/John:3:16", "tcp://a.example:80:81"]
+    {
+        assert_eq!(found(url), [url]);
+    }
+}
+
+#[test]
 fn urls_end_where_a_reader_ends_them() {
     for url in [
         "https://example.com/a",
