@@ -156,7 +156,7 @@ impl<'v> Plan<'v> {
             false => total_up_to(
                 &view.messages()[view.start()..],
                 &meter,
-                staying.saturating_add(checkpoint_tokens),
+                staying.saturating_add(checkpoint_tokens.max(target.floor)),
             )
             .saturating_sub(staying),
         };

@@ -197,6 +197,15 @@ fn a_short_or_just_compacted_history_has_nothing_to_compact() {
 }
 
 #[test]
+fn a_long_history_is_compacted_to_the_smallest_targets_too() {
+    for target in (400..=500).step_by(10) {
+        let config = config().with_target_tokens(target);
+        let (compaction, _) = run(config, JobOptions::new(), &history(20), good);
+        assert!(compaction.unwrap().report().is_effective(), "{target}");
+    }
+}
+
+#[test]
 fn clearing_comes_first_only_where_it_frees_enough_and_no_reasoning_is_bound() {
     let config = config().with_clear_first(true).with_recall(true);
     let mut body = history(60);
