@@ -190,9 +190,9 @@ fn is_unspaced(letter: char) -> bool {
 fn starts_part(before: Option<char>, rest: &str) -> bool {
     let mut letters = rest.chars();
     let (Some(before), Some(first)) = (before, letters.next()) else { return true };
-    let is_hump =
+    let mut is_hump =
         || first.is_uppercase() && (!before.is_uppercase() || letters.next().is_some_and(char::is_lowercase));
-    !before.is_alphanumeric() || is_unspaced(before) || is_unspaced(first) || { is_hump }()
+    !before.is_alphanumeric() || is_unspaced(before) || is_unspaced(first) || is_hump()
 }
 
 fn part_length(run: &str) -> usize {

@@ -119,7 +119,8 @@ fn plain_text<'v>(message: &'v Message<'_>, part: &'v Part<'_>) -> Option<(Autho
         }
         _ => return None,
     };
-    Some((author, text.into()))
+    // A question names the person who said a thing, which their own words seldom do.
+    Some((author, message.speaker().map_or(text.into(), |speaker| format!("{speaker}: {text}").into())))
 }
 
 /// Codex calls tools from a script, and any agent may run our command in its shell.

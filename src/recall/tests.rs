@@ -139,3 +139,12 @@ fn opens_a_message_whole_in_pages_between_its_neighbours() {
     assert!(answer(&view, &json!({"query": "later", "message": 0}), 500).starts_with("Message 43"));
     assert!(answer(&view, &json!([1]), 500).starts_with("Give `query`"));
 }
+
+#[test]
+fn a_speakers_name_is_found_and_shown() {
+    let said = |name, text| Message::text(Role::User, text).with_speaker(name);
+    let view = View::new([said("Ana", "I fly on Monday."), said("Ben", "I fly on Friday.")]);
+    assert!(
+        search(&view, "When does Ana fly?", 500).starts_with("Message 0 (user):\n  Ana: I fly on Monday.")
+    );
+}

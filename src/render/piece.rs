@@ -55,6 +55,11 @@ impl<'m> Label<'m> {
 pub(super) enum Body<'m> {
     /// Both ends are kept.
     Text(&'m str),
+    /// The words of a person whom the host names.
+    Speech {
+        speaker: &'m str,
+        words: &'m str,
+    },
     /// Error lines are kept too.
     Output(&'m str),
     /// Short values stay whole, and the long ones share `bulk_bytes`.
@@ -98,6 +103,10 @@ impl<'m> Piece<'m> {
     pub(super) fn text(&self, max_bytes: usize, redactor: &Redactor) -> Cow<'m, str> {
         match self.body {
             Body::Text(text) => then(redactor.apply(text), |text| cut(text, max_bytes)),
+            Body::Speech { speaker, words } => {
+                let speech = format!("{}: {words}", cut(speaker, MAX_NAME_CHARS));
+                cut(&redactor.apply(&speech), max_bytes).into_owned().into()
+            }
             // A kept result that fits stays as it is.
             Body::Output(output) if max_bytes == usize::MAX && !output.contains('\x1b') => {
                 redactor.apply(output)

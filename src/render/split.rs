@@ -28,7 +28,7 @@ pub(super) fn pieces<'m>(
             continue;
         }
         let first = list.pieces.len();
-        let mut speaker = speaker(message.role());
+        let mut author = label_of(message.role());
         let mut typed = message.typed().peekable();
         for (position, part) in message.parts().iter().enumerate() {
             match part {
@@ -39,11 +39,11 @@ pub(super) fn pieces<'m>(
                         let start = words.as_ptr().addr().wrapping_sub(rest.as_ptr().addr());
                         if let Some((before, from_words)) = rest.split_at_checked(start) {
                             list.text(Label::Context, before.trim());
-                            list.text(Label::User, words);
+                            list.typed(message.speaker(), words);
                             rest = from_words.get(words.len()..).unwrap_or_default();
                         }
                     }
-                    let label = if speaker == Label::User { Label::Context } else { speaker };
+                    let label = if author == Label::User { Label::Context } else { author };
                     list.text(label, rest.trim());
                 }
                 Part::Reasoning { text, .. } => list.text(Label::Reasoning, text.trim()),
@@ -63,13 +63,13 @@ pub(super) fn pieces<'m>(
                 }
                 Part::ToolResult { text, .. } => {
                     // Media after a result came from the tool, even in a user's message.
-                    speaker = Label::Context;
+                    author = Label::Context;
                     if !paired.contains(&(index, position)) {
                         list.result("", Some(text), failed(part), None);
                     }
                 }
                 Part::Media { media_type, pixels, .. } => {
-                    list.push(speaker, Body::Media { media_type, pixels: *pixels }, None, false);
+                    list.push(author, Body::Media { media_type, pixels: *pixels }, None, false);
                 }
                 _ => {}
             }
@@ -90,7 +90,7 @@ pub(super) fn pieces<'m>(
     list.pieces
 }
 
-fn speaker(role: Role) -> Label<'static> {
+fn label_of(role: Role) -> Label<'static> {
     match role {
         Role::User => Label::User,
         Role::Assistant => Label::Assistant,
@@ -111,6 +111,13 @@ impl<'m> List<'m> {
     fn text(&mut self, label: Label<'m>, text: &'m str) {
         if !text.is_empty() {
             self.push(label, Body::Text(text), None, false);
+        }
+    }
+
+    fn typed(&mut self, speaker: Option<&'m str>, words: &'m str) {
+        match speaker {
+            Some(speaker) => self.push(Label::User, Body::Speech { speaker, words }, None, false),
+            None => self.text(Label::User, words),
         }
     }
 
