@@ -1,17 +1,22 @@
 use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
 
+use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use memchr::{memchr, memrchr};
 use once_cell::sync::Lazy;
-use regex::Regex;
 
-/// Plain literals: the regex crate searches for them with SIMD and builds no automaton.
+/// Literals, with a bar between them.
 const SIGNS: &str = "error|Error|ERR|fail|Fail|FAIL|panic|PANIC|fatal|Fatal|FATAL|xception|Traceback|ssert|denied|\
     refused|not found|No such|annot |nable to|ould not|imed out|ndefined ref|egmentation|Killed|Aborted|not ok|\
     xpected|Received|✗|✘|✕|× |❌|●|错误|失败|エラー|失敗|오류|шибка|Fehler|rreur";
 
-#[allow(clippy::expect_used, reason = "the pattern is a constant, and the tests use it")]
-static SIGN: Lazy<Regex> = Lazy::new(|| Regex::new(SIGNS).expect("a valid pattern"));
+/// The search itself is done with SIMD, so the automaton that is quickest to build will do.
+#[allow(clippy::expect_used, reason = "the signs are a constant, and the tests use them")]
+static SIGN: Lazy<AhoCorasick> = Lazy::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(SIGNS.split('|')).expect("a few short literals fit")
+});
 
 /// How much of a long line is kept before and after the sign in it.
 const BEFORE_BYTES: usize = 160;
@@ -28,10 +33,10 @@ pub(crate) fn error_lines(text: &str, region: Range<usize>) -> Vec<Range<usize>>
     let [mut reports, mut echoes, mut mentions] = [(); 3].map(|()| Ends::default());
     let mut shapes = HashSet::new();
     let mut at = region.start;
-    while let Some(sign) = SIGN.find_at(&text[..region.end], at) {
+    while let Some(sign) = SIGN.find(Input::new(text).range(at..region.end)) {
         let line = line_around(text, sign.range());
         at = sign.end();
-        match strength(&text[line.start..sign.start()], sign.as_str(), &text[sign.end()..line.end]) {
+        match strength(&text[line.start..sign.start()], &text[sign.range()], &text[sign.end()..line.end]) {
             Strength::None => {}
             Strength::Mention => mentions.push(line),
             Strength::Report => {

@@ -74,7 +74,7 @@ impl Prompts {
             paragraphs.push(format!("<previous-summary>\n{previous}\n</previous-summary>"));
         }
         paragraphs.push(match parts.conversation {
-            Some(text) => format!("<conversation>\n{}\n</conversation>", text.trim_end()),
+            Some(text) => ["<conversation>", text.trim_end(), "</conversation>"].join("\n"),
             // Such a request keeps the agent's own system prompt, so ours goes here.
             None => self.system.clone(),
         });

@@ -39,7 +39,7 @@ const LEAST_SAVING_BYTES: usize = 60;
 
 /// Caps every piece but the user's words, and removes a read that is repeated later.
 pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Arguments], tools: &Tools) {
-    let mut later = Later::default();
+    let mut later = Later { outputs: HashSet::with_capacity(steps.len()), ..Later::default() };
     let mut plans: Vec<Plan> = steps
         .iter()
         .zip(arguments)

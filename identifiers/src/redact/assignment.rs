@@ -180,8 +180,8 @@ fn classify(before: &str, name: &str, is_query: bool) -> Option<Name> {
             || is_query;
         return if is_credential { Some(Name::Token) } else { may_be.then_some(Name::Weak) };
     }
-    let is_cursor = ["page", "next", "continuation"].iter().any(|word| lower.contains(word));
-    if (ends_with(&["token", "authorization", "_pass"]) && !is_cursor)
+    let is_cursor = || ["page", "next", "continuation"].iter().any(|word| lower.contains(word));
+    if (ends_with(&["token", "authorization", "_pass"]) && !is_cursor())
         || ["pass", "pw", "sessionid"].contains(&lower.as_str()) && (lower != "sessionid" || name == lower)
         || (lower == "pwd" && !is_variable)
     {
