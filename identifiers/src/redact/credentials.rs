@@ -11,15 +11,17 @@ pub(super) const PAIR_CLUES: [&str; 5] = ["auth=(", "ogin(", "Credential(", "Cre
 
 /// The password in `user:password@host`, or all before the `@` where a token stands in for the user.
 pub(super) fn url_password(text: &str, start: usize) -> Option<Range<usize>> {
-    let url = leading(&text[start..], JUDGED_BYTES, |b| b.is_ascii_graphic() && !b"\"'`<>\\,".contains(&b));
-    let authority = url.split('/').next()?;
+    let is_in_url = |b: u8| b.is_ascii_graphic() && !b"\"'`<>\\,".contains(&b);
+    let authority = leading(&text[start..], JUDGED_BYTES, |b| b != b'/' && is_in_url(b));
     // A slash in the password ends the authority early, after something that is no port.
     let is_cut = |(_, port): (&str, &str)| {
         !port.is_empty() && !port.bytes().all(|b| b.is_ascii_digit()) && !port.starts_with(['$', '{', '%'])
     };
     let with_slash = || {
-        url.split_once('@')
-            .filter(|(info, _)| authority.split_once(':').is_some_and(is_cut) && !info.ends_with('/'))
+        authority.split_once(':').filter(|&parts| is_cut(parts))?;
+        leading(&text[start..], JUDGED_BYTES, is_in_url)
+            .split_once('@')
+            .filter(|(info, _)| !info.ends_with('/'))
     };
     let (user_info, _) = authority.rsplit_once('@').or_else(with_slash)?;
     let (user, password) = user_info.split_once(':').unwrap_or((user_info, ""));
