@@ -2,6 +2,7 @@
 //!
 //! [`find`] gives hashes, UUIDs, URLs and IP addresses, [`names`] adds paths and compound code names,
 //! [`dropped`] says which of them a summary lost, and [`redact`] replaces secrets with a visible mark.
+//! [`rule_score`] ranks the [`sentences`] of a text by how much they read as standing instructions.
 //!
 //! Everything is judged by its shape, in time linear in the text. Nothing is resolved, opened or fetched,
 //! so a secret with neither a known shape nor a name such as `password` is not recognised.
@@ -22,6 +23,7 @@ mod found;
 mod names;
 mod pattern;
 mod redact;
+mod rules;
 #[cfg(test)]
 mod tests;
 mod url;
@@ -31,3 +33,4 @@ pub use find::find;
 pub use found::{Found, Kind};
 pub use names::names;
 pub use redact::{KnownSecrets, Redacted, redact};
+pub use rules::{rule_score, sentences};
