@@ -26,6 +26,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod alternation;
+mod date;
 mod digest;
 mod edit;
 mod error;
@@ -42,6 +43,7 @@ mod providers;
 mod usage_log;
 mod view;
 
+pub use date::utc_date;
 pub use digest::Digest;
 pub use edit::Edit;
 pub use error::Error;

@@ -177,6 +177,9 @@ impl<'a> Part<'a> {
     }
 }
 
+/// The first second of the year 10000.
+const END_OF_TIME: i64 = 253_402_300_800;
+
 /// A borrowed view of one of the host's messages.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Message<'a> {
@@ -185,6 +188,8 @@ pub struct Message<'a> {
     pub(crate) usage: Option<Usage>,
     pub(crate) model: Option<Cow<'a, str>>,
     pub(crate) speaker: Option<Cow<'a, str>>,
+    pub(crate) time: Option<i64>,
+    pub(crate) rewound: bool,
     pub(crate) aborted: bool,
     pub(crate) pinned: bool,
     pub(crate) standing: bool,
@@ -200,6 +205,8 @@ impl<'a> Message<'a> {
             usage: None,
             model: None,
             speaker: None,
+            time: None,
+            rewound: false,
             aborted: false,
             pinned: false,
             standing: false,
@@ -227,6 +234,19 @@ impl<'a> Message<'a> {
     #[must_use]
     pub fn with_speaker(self, name: impl Into<Cow<'a, str>>) -> Self {
         Self { speaker: Some(name.into()), ..self }
+    }
+
+    /// Says when the message was written. Zero, and a count so large that it must be of milliseconds, mean unknown.
+    #[must_use]
+    pub fn with_time(self, unix_seconds: i64) -> Self {
+        Self { time: (1..END_OF_TIME).contains(&unix_seconds).then_some(unix_seconds), ..self }
+    }
+
+    /// Marks a turn that was taken back, or that stands on an abandoned branch. It belongs only in a history that
+    /// recall searches.
+    #[must_use]
+    pub fn rewound(self) -> Self {
+        Self { rewound: true, ..self }
     }
 
     /// Marks a reply that was cancelled or failed before its end.
@@ -264,6 +284,16 @@ impl<'a> Message<'a> {
     /// The person who wrote this message, where the host names them.
     pub fn speaker(&self) -> Option<&str> {
         self.speaker.as_deref()
+    }
+
+    /// When the message was written, in seconds since 1970, where its source says so.
+    pub fn time(&self) -> Option<i64> {
+        self.time
+    }
+
+    /// Whether the turn was taken back, or stands on an abandoned branch.
+    pub fn is_rewound(&self) -> bool {
+        self.rewound
     }
 
     /// Whether the message configures the request, as added tools do, or is an encrypted summary. A compaction

@@ -13,6 +13,7 @@ impl View<'_> {
         View {
             messages: copy(&self.messages),
             earlier: copy(&self.earlier),
+            earlier_numbers: self.earlier_numbers.clone(),
             system: own(&self.system),
             tools: own(&self.tools),
             model: self.model().map(own),
@@ -42,8 +43,19 @@ impl Message<'_> {
             },
             Part::Opaque { kind, text } => Part::readable(copy(kind), copy(text)),
         });
-        let Self { role, usage, aborted, pinned, standing, .. } = *self;
+        let Self { role, usage, time, rewound, aborted, pinned, standing, .. } = *self;
         let (model, speaker) = (self.model().map(copy), self.speaker().map(copy));
-        Message { parts: parts.collect(), role, usage, model, speaker, aborted, pinned, standing }
+        Message {
+            parts: parts.collect(),
+            model,
+            speaker,
+            role,
+            usage,
+            time,
+            rewound,
+            aborted,
+            pinned,
+            standing,
+        }
     }
 }

@@ -9,6 +9,7 @@ use crate::{Message, Role};
 pub struct View<'a> {
     pub(crate) messages: Vec<Message<'a>>,
     pub(crate) earlier: Vec<Message<'a>>,
+    pub(crate) earlier_numbers: Vec<usize>,
     pub(crate) warnings: Vec<String>,
     pub(crate) system: Cow<'a, str>,
     pub(crate) tools: Cow<'a, str>,
@@ -56,10 +57,16 @@ impl<'a> View<'a> {
         Self { numbers: numbers.into_iter().take(self.messages.len()).collect(), ..self }
     }
 
-    /// Adds the messages that another product's summary has replaced, for the user's words and the facts in them.
+    /// Adds the original messages that summaries have replaced, oldest first, for the user's words and the facts in them.
     #[must_use]
     pub fn with_earlier(self, messages: impl IntoIterator<Item = Message<'a>>) -> Self {
         Self { earlier: messages.into_iter().collect(), ..self }
+    }
+
+    /// Gives each of the [earlier messages](Self::with_earlier) the number under which the recall tool opens it.
+    #[must_use]
+    pub fn with_earlier_numbers(self, numbers: impl IntoIterator<Item = usize>) -> Self {
+        Self { earlier_numbers: numbers.into_iter().take(self.earlier.len()).collect(), ..self }
     }
 
     /// Carries the text of the message at `index` whole through every checkpoint.
@@ -86,9 +93,14 @@ impl<'a> View<'a> {
         &self.messages
     }
 
-    /// The messages that another product's summary has replaced. They are not part of the request.
+    /// The original messages that summaries have replaced. They are not part of the request.
     pub fn earlier(&self) -> &[Message<'a>] {
         &self.earlier
+    }
+
+    /// The number under which the recall tool opens the [earlier message](Self::earlier) at `index`, if it has one.
+    pub fn earlier_number(&self, index: usize) -> Option<usize> {
+        self.earlier_numbers.get(index).copied()
     }
 
     /// What the reader of a provider's format could not see or did not know. A compaction's report repeats it.

@@ -118,14 +118,21 @@ fn limited(source: impl Read, known_size: u64) -> io::Result<Vec<u8>> {
     if source.take(LIMIT + 1).read_to_end(&mut bytes)? as u64 > LIMIT { Err(too_large()) } else { Ok(bytes) }
 }
 
+/// A writer that dies can tear a record inside a character. That line then fails to parse, as any torn line does.
 fn text(bytes: Vec<u8>) -> io::Result<String> {
     String::from_utf8(bytes).or_else(|error| {
-        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        if error.utf8_error().error_len().is_none() {
-            // A log that is being written can end inside a character.
-            return Ok(String::from_utf8_lossy(valid).into_owned());
+        let (bytes, mut at) = (error.as_bytes(), 0);
+        let mut text = String::with_capacity(bytes.len());
+        for chunk in bytes.utf8_chunks() {
+            text.push_str(chunk.valid());
+            at += chunk.valid().len() + chunk.invalid().len();
+            let ends_record = matches!(bytes[at..], [] | [b'\n' | b'\r', ..] | [b'{', b'"', ..]);
+            let opens_file = text.is_empty() && matches!(chunk.invalid(), [0x80..0xc0]);
+            if !ends_record && !opens_file {
+                let line = text.matches('\n').count() + 1;
+                return Err(io::Error::other(format!("line {line} is not UTF-8; save the file as UTF-8")));
+            }
         }
-        let line = valid.iter().filter(|&&byte| byte == b'\n').count() + 1;
-        Err(io::Error::other(format!("line {line} is not UTF-8; save the file as UTF-8")))
+        Ok(text)
     })
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
+use super::json::{Content, Count, Text, Time, field, shaped, text_or_json, text_part};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, reply};
 use crate::providers::{hosted, media};
@@ -20,6 +20,8 @@ struct Record<'a> {
     kind: Text<'a>,
     uuid: Text<'a>,
     parent_uuid: Text<'a>,
+    session_id: Text<'a>,
+    origin: Option<&'a RawValue>,
     timestamp: Option<&'a RawValue>,
     is_sidechain: Option<bool>,
     is_meta: Option<bool>,
@@ -88,6 +90,8 @@ struct Attachment<'a> {
     kind: Text<'a>,
     prompt: Option<&'a RawValue>,
     command_mode: Text<'a>,
+    origin: Option<&'a RawValue>,
+    is_meta: Option<bool>,
     snippet: Option<&'a RawValue>,
     content: Option<&'a RawValue>,
 }
@@ -110,12 +114,17 @@ struct Segment<'a> {
 /// What comes before the person's words in the result of a call that they refused.
 const REFUSAL: (&str, &str) = ("The user doesn't want to proceed with this tool use.", "the user said:\n");
 
+/// How far into the queue a removed prompt is looked for.
+const MAX_QUEUED: usize = 100;
+
 #[derive(Default)]
 struct Reader<'a> {
     tree: Tree<'a>,
     /// For each record since the last compaction, the last message once it was read.
     heads: HashMap<Text<'a>, Option<usize>>,
     seen: HashSet<(Text<'a>, &'a str)>,
+    /// The session whose records name their parents, so that one without a parent is a new root.
+    linked_session: Option<Text<'a>>,
     results: HashMap<Text<'a>, usize>,
     /// The reply that later records with the same id add to.
     open_reply: Option<(Text<'a>, usize)>,
@@ -125,9 +134,9 @@ struct Reader<'a> {
     made: HashMap<Text<'a>, Range<usize>>,
     queue: VecDeque<Vec<Part<'a>>>,
     /// What goes in before the next reply, so that it does not part a call from its result.
-    waiting: Vec<(Role, Vec<Part<'a>>)>,
+    waiting: Vec<(Role, Vec<Part<'a>>, Time)>,
     /// Prompts taken from the queue. Newer versions repeat them as attachments.
-    dequeued: Vec<Vec<Part<'a>>>,
+    dequeued: Vec<(Role, Vec<Part<'a>>, Time)>,
 }
 
 pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
@@ -156,9 +165,16 @@ impl<'a> Reader<'a> {
         {
             return;
         }
+        self.tree.now = record.timestamp.map(Time::of).unwrap_or_default();
         let (before, is_reply) = (self.tree.len(), &*record.kind == "assistant");
+        let mut parent = self.heads.get(&record.parent_uuid).copied();
+        if parent.is_some() {
+            self.linked_session = Some(record.session_id.clone());
+        } else if record.parent_uuid.is_empty() && self.linked_session.as_ref() == Some(&record.session_id) {
+            parent = Some(None).filter(|_| !uuid.is_empty());
+        }
         match &*record.kind {
-            "user" => self.user(record),
+            "user" => self.user(record, parent),
             "assistant" if record.is_api_error_message == Some(true) => {}
             "assistant" => self.assistant(record.message.unwrap_or_default()),
             "attachment" => self.attachment(record.attachment.unwrap_or_default()),
@@ -169,11 +185,14 @@ impl<'a> Reader<'a> {
         if !uuid.is_empty() {
             let reply = self.open_reply.as_ref().filter(|_| is_reply).map(|&(_, index)| index..index + 1);
             self.made.insert(uuid.clone(), reply.unwrap_or(before..self.tree.len()));
-            self.heads.insert(uuid, self.tree.head());
+            // Hook output can stand between a new root and its prompt.
+            let is_before_messages = parent == Some(None) && self.tree.len() == before;
+            self.heads.insert(uuid, self.tree.head().filter(|_| !is_before_messages));
         }
     }
 
-    fn user(&mut self, record: Record<'a>) {
+    /// `parent` is where the record's parent stands, if that is known.
+    fn user(&mut self, record: Record<'a>, parent: Option<Option<usize>>) {
         let content = record.message.unwrap_or_default().content;
         if record.is_compact_summary == Some(true) {
             self.deliver();
@@ -187,22 +206,16 @@ impl<'a> Reader<'a> {
             "tool_result" => self.result(block),
             _ => part(block),
         });
-        if record.is_meta == Some(true) {
-            self.waiting.push((Role::Injected, parts));
-        } else if self.tree.len() > before {
-            self.waiting.push((Role::User, parts));
-        } else {
-            self.prompt(&record.parent_uuid, parts);
+        let role = sender(record.origin, record.is_meta);
+        if self.tree.len() > before || role == Role::Injected && record.is_meta == Some(true) {
+            return self.wait(role, parts);
         }
-    }
-
-    fn prompt(&mut self, parent: &Text<'a>, parts: Vec<Part<'a>>) {
         self.deliver();
         // Parallel calls fork the records too. Only a fork from before the last prompt is a rewind.
-        if let Some(&head) = self.heads.get(parent).filter(|&&head| head < self.last_prompt) {
+        if let Some(head) = parent.filter(|&head| head < self.last_prompt) {
             self.tree.branch(head);
         }
-        self.tree.push_user(parts);
+        self.tree.push_parts(role, parts);
         (self.open_reply, self.last_prompt) = (None, self.tree.head());
     }
 
@@ -246,16 +259,16 @@ impl<'a> Reader<'a> {
         let shown = match &*attachment.kind {
             "queued_command" => {
                 let is_prompt = matches!(&*attachment.command_mode, "prompt" | "");
-                self.waiting
-                    .push((if is_prompt { Role::User } else { Role::Injected }, parts_of(attachment.prompt)));
-                return;
+                let role =
+                    if is_prompt { sender(attachment.origin, attachment.is_meta) } else { Role::Injected };
+                return self.wait(role, parts_of(attachment.prompt));
             }
             "edited_text_file" => attachment.snippet,
             "file" | "nested_memory" | "skill_listing" | "hook_additional_context" => attachment.content,
             _ => None,
         };
         if shown.is_some_and(|raw| !raw.get().contains("\"base64\"")) {
-            self.waiting.push((Role::Injected, Vec::from_iter(text_part(text_or_json(shown)))));
+            self.wait(Role::Injected, Vec::from_iter(text_part(text_or_json(shown))));
         }
     }
 
@@ -268,7 +281,13 @@ impl<'a> Reader<'a> {
                     self.queue.push_back(parts);
                 }
             }
-            "remove" => self.dequeued.extend(self.queue.pop_front()),
+            "remove" => {
+                // Newer versions say which prompt it is.
+                let named = parts_of(record.content);
+                let at = self.queue.iter().take(MAX_QUEUED).position(|parts| *parts == named);
+                let parts = at.or(named.is_empty().then_some(0)).and_then(|at| self.queue.remove(at));
+                self.dequeued.extend(parts.map(|parts| (Role::User, parts, self.tree.now)));
+            }
             "dequeue" => drop(self.queue.pop_front()),
             _ => self.queue.clear(),
         }
@@ -289,18 +308,22 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn wait(&mut self, role: Role, parts: Vec<Part<'a>>) {
+        self.waiting.push((role, parts, self.tree.now));
+    }
+
     fn deliver(&mut self) {
+        let now = self.tree.now;
         if !self.dequeued.is_empty() {
-            let attached: HashSet<_> = self.waiting.iter().map(|(_, parts)| parts).collect();
-            self.dequeued.retain(|parts| !attached.contains(parts));
-            self.waiting.extend(self.dequeued.drain(..).map(|parts| (Role::User, parts)));
+            let attached: HashSet<_> = self.waiting.iter().map(|(_, parts, _)| parts).collect();
+            self.dequeued.retain(|(_, parts, _)| !attached.contains(parts));
+            self.waiting.append(&mut self.dequeued);
         }
-        for (role, parts) in self.waiting.drain(..) {
-            match role {
-                Role::User => self.tree.push_user(parts),
-                _ => self.tree.push_parts(role, parts),
-            }
+        for (role, parts, time) in self.waiting.drain(..) {
+            self.tree.now = time;
+            self.tree.push_parts(role, parts);
         }
+        self.tree.now = now;
     }
 }
 
@@ -316,6 +339,18 @@ impl Tokens {
         }
         let inputs = [self.input_tokens, self.cache_creation_input_tokens, self.cache_read_input_tokens];
         Usage::new(Count::sum(inputs), self.output_tokens.0).with_cached(self.cache_read_input_tokens.0)
+    }
+}
+
+/// Whose a prompt is. A chat channel's is the person's, although it is marked as the host's.
+fn sender(origin: Option<&RawValue>, is_meta: Option<bool>) -> Role {
+    match &*field::<Text<'_>>(origin, "kind").unwrap_or_default() {
+        "channel" => Role::User,
+        "peer" | "coordinator" | "task-notification" | "observer" | "observer-activity" | "plugin" => {
+            Role::Injected
+        }
+        _ if is_meta == Some(true) => Role::Injected,
+        _ => Role::User,
     }
 }
 

@@ -1,12 +1,13 @@
 //! Codex's rollout files. Events that repeat an item for display are skipped.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
+use super::json::{Content, Count, Text, Time, exited_badly, field, shaped, text_or_json, text_part};
 use super::lines::Lines;
 use super::tree::{Kept, Tree};
 use crate::providers::{hosted, media};
@@ -15,11 +16,29 @@ use crate::{Binding, Message, Part, Role};
 /// The oldest minor version known to write a reply's token count after the reply.
 const COUNTS_AFTER_REPLY: u32 = 114;
 
+/// Records and items that hold nothing of the conversation that another does not.
+const BOOKKEEPING: [&str; 13] = [
+    "event_msg",
+    "turn_context",
+    "world_state",
+    "retained_context",
+    "realtime_item",
+    "token_usage_record",
+    "timing_record",
+    "security_risk_score",
+    "dynamic_tools_updated",
+    "inter_agent_communication_metadata",
+    "ghost_snapshot",
+    "compaction_trigger",
+    "configuration_update",
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default, bound(deserialize = "'de: 'a"))]
 struct Record<'a> {
     #[serde(rename = "type")]
     kind: Text<'a>,
+    timestamp: Time,
     payload: Payload<'a>,
 }
 
@@ -35,6 +54,13 @@ struct Payload<'a> {
     encrypted_content: Option<&'a RawValue>,
     call_id: Text<'a>,
     name: Text<'a>,
+    namespace: Text<'a>,
+    status: Option<&'a RawValue>,
+    exit_code: Option<f64>,
+    success: Option<bool>,
+    result: Option<&'a RawValue>,
+    item: Option<&'a RawValue>,
+    goal: Option<&'a RawValue>,
     arguments: Option<&'a RawValue>,
     input: Option<&'a RawValue>,
     action: Option<&'a RawValue>,
@@ -88,6 +114,18 @@ struct Reader<'a> {
     /// Whether this turn's counts come before their replies, as in old versions.
     counts_first: bool,
     next_usage: Option<Usage>,
+    /// Calls that an event has reported as failed, before their results.
+    failed: HashSet<Text<'a>>,
+    /// The results since the last reply began.
+    results: HashMap<Text<'a>, usize>,
+    /// When each user message was written, for the copies that a compaction makes.
+    said: HashMap<Vec<Part<'a>>, Time>,
+    is_copying: bool,
+    objective: Text<'a>,
+    /// Whether the next objective is the model's own.
+    is_creating_goal: bool,
+    /// An objective that goes in before the next reply or prompt, so that it does not part a call from its result.
+    new_objective: Option<Time>,
 }
 
 pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
@@ -97,11 +135,13 @@ pub(super) fn read<'a>(lines: &mut Lines<'a>) -> Tree<'a> {
             reader.record(record);
         }
     });
+    reader.deliver_objective();
     reader.tree
 }
 
 impl<'a> Reader<'a> {
-    fn record(&mut self, Record { kind, payload }: Record<'a>) {
+    fn record(&mut self, Record { kind, timestamp, payload }: Record<'a>) {
+        self.tree.now = timestamp;
         match (&*kind, &*payload.kind) {
             ("session_meta", _) => self.session(&payload),
             ("turn_context", _) if !payload.model.is_empty() => self.tree.next_model = Some(payload.model.0),
@@ -119,8 +159,63 @@ impl<'a> Reader<'a> {
                 self.tree.undo(payload.num_turns.unwrap_or(0));
                 self.start_turn();
             }
-            _ => {}
+            ("event_msg", "thread_goal_updated") => {
+                let objective: Text<'_> = field(payload.goal, "objective").unwrap_or_default();
+                if objective != self.objective {
+                    self.new_objective =
+                        (!self.is_creating_goal && !objective.is_empty()).then_some(timestamp);
+                    self.objective = objective;
+                }
+            }
+            ("event_msg", "item_completed") => {
+                if is_failure(field(payload.item, "status")) || exited_badly(payload.item, "exit_code") {
+                    self.fail(field(payload.item, "id").unwrap_or_default());
+                }
+            }
+            ("event_msg", _) if !payload.call_id.is_empty() && payload.has_failed() => {
+                self.fail(payload.call_id)
+            }
+            ("inter_agent_communication", _) => {
+                self.context(Role::Injected, payload.content.into_parts(part))
+            }
+            (kind, _) => self.skip(kind),
         }
+    }
+
+    fn skip(&mut self, kind: &str) {
+        if !BOOKKEEPING.contains(&kind) {
+            self.tree.skip(kind);
+        }
+    }
+
+    /// A process that ends after the model has read its first output does not make that call a failure.
+    fn fail(&mut self, call: Text<'a>) {
+        let result = self.results.get(&call).and_then(|&index| self.tree.get_mut(index)?.parts.first_mut());
+        match result {
+            Some(Part::ToolResult { is_error, .. }) => *is_error = true,
+            _ => drop(self.failed.insert(call)),
+        }
+    }
+
+    /// `/goal` reaches the model only inside a wrapper of the host's, so the log's event stands for what was typed.
+    fn deliver_objective(&mut self) {
+        if let Some(time) = self.new_objective.take() {
+            let now = std::mem::replace(&mut self.tree.now, time);
+            self.tree.push_text(Role::User, format!("/goal {}", &*self.objective).into());
+            self.tree.now = now;
+        }
+    }
+
+    fn user(&mut self, parts: Vec<Part<'a>>) {
+        self.deliver_objective();
+        if !self.is_copying {
+            self.said.insert(parts.clone(), self.tree.now);
+        } else if let Some(&time) = self.said.get(&parts).filter(|_| !parts.is_empty()) {
+            self.tree.now = time;
+            self.tree.copies.push(self.tree.len());
+        }
+        self.tree.push_parts(Role::User, parts);
+        self.start_turn();
     }
 
     fn session(&mut self, meta: &Payload<'a>) {
@@ -143,10 +238,7 @@ impl<'a> Reader<'a> {
     fn item(&mut self, item: Payload<'a>) {
         match (&*item.kind, &*item.role) {
             ("message", "assistant") => self.add_to_reply(item.content.into_parts(part)),
-            ("message", "user") => {
-                self.tree.push_user(item.content.into_parts(part));
-                self.start_turn();
-            }
+            ("message", "user") => self.user(item.content.into_parts(part)),
             ("message", "developer" | "system") => self.context(Role::System, item.content.into_parts(part)),
             ("message" | "agent_message", _) => self.context(Role::Injected, item.content.into_parts(part)),
             ("compaction" | "compaction_summary", _) => {
@@ -162,16 +254,22 @@ impl<'a> Reader<'a> {
                 )]);
             }
             ("function_call" | "custom_tool_call" | "local_shell_call" | "tool_search_call", _) => {
-                let name = if item.name.is_empty() {
-                    item.kind.trim_end_matches("_call").to_owned().into()
-                } else {
-                    item.name.0
+                let creates_goal = &*item.name == "create_goal"
+                    || item.input.is_some_and(|script| script.get().contains("tools.create_goal("));
+                let name = match (item.namespace.trim_end_matches('_'), &*item.name) {
+                    (_, "") => item.kind.trim_end_matches("_call").to_owned().into(),
+                    ("" | "functions", _) => item.name.0,
+                    (namespace, name) => format!("{namespace}__{}", name.trim_start_matches('_')).into(),
                 };
                 let arguments = text_or_json(item.arguments.or(item.input).or(item.action));
                 self.add_to_reply([Part::tool_call(item.call_id.0, name, arguments)]);
+                self.is_creating_goal |= creates_goal;
             }
             (kind, _) if kind.ends_with("_output") => {
-                self.tree.push_result(item.call_id.0, output(item.output, item.tools), false);
+                let is_error = self.failed.remove(&item.call_id) || item.has_failed();
+                let index =
+                    self.tree.push_result(item.call_id.0.clone(), output(item.output, item.tools), is_error);
+                self.results.insert(item.call_id, index);
                 self.open_reply = None;
             }
             (kind, _) if kind.ends_with("_call") => {
@@ -179,7 +277,7 @@ impl<'a> Reader<'a> {
                 self.add_to_reply([hosted::item(kind, &serde_json::json!({"action": action}))]);
             }
             ("additional_tools", _) => self.tree.tools.push_str(&text_or_json(item.tools)),
-            _ => {}
+            (kind, _) => self.skip(kind),
         }
     }
 
@@ -193,6 +291,8 @@ impl<'a> Reader<'a> {
             reply.parts.extend(parts);
             return;
         }
+        self.deliver_objective();
+        (self.results, self.is_creating_goal) = Default::default();
         let (usage, model) = (self.next_usage.take(), self.tree.next_model.clone());
         self.open_reply =
             Some(self.tree.push(Message { usage, model, ..Message::new(Role::Assistant, parts) }));
@@ -220,6 +320,7 @@ impl<'a> Reader<'a> {
 
     fn compacted(&mut self, payload: Payload<'a>) {
         let summary: Cow<'a, str> = shaped::<Text<'a>>(payload.message).unwrap_or_default().0;
+        self.deliver_objective();
         match payload.replacement_history {
             Some(items) => {
                 self.start_turn();
@@ -230,16 +331,32 @@ impl<'a> Reader<'a> {
                 if !summary.is_empty() {
                     self.tree.push_summary(vec![Part::text(summary)], Kept::Nothing);
                 }
-                items
-                    .into_iter()
-                    .enumerate()
-                    .filter(|(at, _)| Some(*at) != repeat)
-                    .for_each(|(_, item)| self.item(item));
+                self.is_copying = true;
+                for (_, item) in items.into_iter().enumerate().filter(|(at, _)| Some(*at) != repeat) {
+                    self.tree.now = Time::default();
+                    self.item(item);
+                }
+                self.is_copying = false;
             }
             None => self.tree.push_summary(vec![Part::text(summary)], Kept::UserMessages),
         }
         self.start_turn();
     }
+}
+
+impl Payload<'_> {
+    /// Whether the end of a command, a patch or a server's call reports a failure.
+    fn has_failed(&self) -> bool {
+        self.success.or_else(|| field(self.output, "success")) == Some(false)
+            || self.exit_code.is_some_and(|code| code != 0.0)
+            || is_failure(shaped(self.status))
+            || field::<&RawValue>(self.result, "Err").is_some()
+            || field(field(self.result, "Ok"), "isError") == Some(true)
+    }
+}
+
+fn is_failure(status: Option<Text<'_>>) -> bool {
+    matches!(status.as_deref(), Some("failed" | "declined"))
 }
 
 fn output<'a>(output: Option<&'a RawValue>, tools: Option<&'a RawValue>) -> Vec<Part<'a>> {

@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
+use super::json::{Content, Count, Text, Time, shaped, text_or_json, text_part};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, reply};
 use crate::providers::media;
@@ -19,6 +19,7 @@ struct Record<'a> {
     id: Text<'a>,
     #[serde(rename = "type")]
     kind: Text<'a>,
+    timestamp: Time,
     content: Option<&'a RawValue>,
     thoughts: Option<Vec<Thought<'a>>>,
     tool_calls: Option<Vec<Call<'a>>>,
@@ -152,6 +153,7 @@ fn build<'a>(tree: &mut Tree<'a>, records: Vec<Record<'a>>) {
             tree.branch(head);
         }
         heads_before.insert(record.id.clone(), tree.head());
+        tree.now = record.timestamp;
         match &*record.kind {
             "user" => user(tree, record.content, awaits_results),
             "gemini" => {
@@ -168,7 +170,7 @@ fn user<'a>(tree: &mut Tree<'a>, content: Option<&'a RawValue>, awaits_results: 
     let mut parts = blocks(content).into_parts(|block| {
         let Some(response) = &block.function_response else { return part(block) };
         let id = if response.id.is_empty() { &response.name } else { &response.id }.0.clone();
-        let is_error = shaped(response.response).is_some_and(|outcome: Outcome<'_>| outcome.error.is_some());
+        let is_error = block.has_failed();
         if awaits_results {
             tree.push_result(id, Vec::from_iter(part(block)), is_error);
         }
@@ -179,7 +181,7 @@ fn user<'a>(tree: &mut Tree<'a>, content: Option<&'a RawValue>, awaits_results: 
     }
     let starts_files = |part: &Part<'_>| matches!(part, Part::Text { text } if text.trim_start().starts_with("--- Content from referenced files ---"));
     let files = parts.split_off(parts.iter().position(starts_files).unwrap_or(parts.len()));
-    tree.push_user(parts);
+    tree.push_parts(Role::User, parts);
     tree.push_parts(Role::Injected, files);
 }
 
@@ -209,10 +211,21 @@ fn model<'a>(tree: &mut Tree<'a>, record: Record<'a>) {
         tree.push(reply(parts, usage, record.model.0, false));
     }
     for call in calls {
-        let is_error = matches!(&*call.status, "error" | "cancelled");
+        let mut is_error = matches!(&*call.status, "error" | "cancelled");
+        let content = blocks(call.result).into_parts(|block| {
+            is_error |= block.has_failed();
+            part(block)
+        });
         if call.result.is_some() || is_error {
-            tree.push_result(call.id.0, blocks(call.result).into_parts(part), is_error);
+            tree.push_result(call.id.0, content, is_error);
         }
+    }
+}
+
+impl Block<'_> {
+    fn has_failed(&self) -> bool {
+        let outcome = self.function_response.as_ref().and_then(|response| shaped(response.response));
+        outcome.is_some_and(|outcome: Outcome<'_>| outcome.error.is_some())
     }
 }
 

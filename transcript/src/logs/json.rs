@@ -1,14 +1,19 @@
 //! The JSON shapes that several logs share, borrowed from the file where no escape forces a copy.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
 use std::marker::PhantomData;
+use std::time::UNIX_EPOCH;
 
 use serde::de::{Deserialize, Deserializer, SeqAccess, Visitor};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use crate::Part;
+
+/// The top level of an object, with its values unread.
+pub(super) type Keys<'a> = BTreeMap<Cow<'a, str>, &'a RawValue>;
 
 /// A string; empty for `null`. Half of a surrogate pair, which JavaScript leaves when it cuts a text, is replaced.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -39,6 +44,25 @@ impl<'de> Deserialize<'de> for Count {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let digits = <&RawValue>::deserialize(deserializer)?.get().trim_matches('"');
         Ok(Self(digits.parse().unwrap_or_else(|_| digits.parse::<f64>().map_or(0, |number| number as u64))))
+    }
+}
+
+/// Seconds since 1970, from an RFC 3339 text in UTC or a count of milliseconds. Anything else reads as zero: unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Time(pub(super) i64);
+
+impl Time {
+    pub(super) fn of(raw: &RawValue) -> Self {
+        let text = raw.get().trim_matches('"');
+        let stated =
+            humantime::parse_rfc3339(text).ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+        Self(stated.map_or_else(|| text.parse().unwrap_or(0) / 1000, |since| since.as_secs() as i64))
+    }
+}
+
+impl<'de> Deserialize<'de> for Time {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(Self::of)
     }
 }
 
@@ -129,6 +153,17 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 /// Reads a field whose shape varies, if it has the shape that `T` asks for.
 pub(super) fn shaped<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Option<T> {
     serde_json::from_str(raw?.get()).ok()
+}
+
+/// One field of an object whose shape varies.
+pub(super) fn field<'a, T: Deserialize<'a>>(object: Option<&'a RawValue>, key: &str) -> Option<T> {
+    let object = object.filter(|object| object.get().starts_with('{'));
+    shaped(shaped::<Keys<'a>>(object)?.get(key).copied())
+}
+
+/// Whether an object states an exit code other than zero under `key`.
+pub(super) fn exited_badly(object: Option<&RawValue>, key: &str) -> bool {
+    field(object, key).is_some_and(|code: f64| code != 0.0)
 }
 
 /// A string's text, or any other value as JSON without the file's indentation and optional escapes.

@@ -18,7 +18,6 @@ use serde_json::Value;
 pub use self::format::Format;
 pub use self::json::without_lone_surrogates;
 use self::source::Source;
-use crate::providers::hosted;
 use crate::{Error, Message, Patch, View, openai_chat};
 
 /// A file that holds a conversation: a provider's message list, bare or in a request body, or an agent's log.
@@ -80,7 +79,7 @@ impl<'a> Log<'a> {
             Source::Body(body) => {
                 format.view(body).and_then(|view| check(&view.messages, view.warnings.clone()))?
             }
-            Source::Tree(tree) => check(tree.messages(), Vec::from_iter(hosted::warning(tree.messages())))?,
+            Source::Tree(tree) => check(tree.messages(), tree.warnings().collect())?,
         }
         Ok(Self { format, source, warnings })
     }
@@ -102,11 +101,7 @@ impl<'a> Log<'a> {
 
     /// The request as the agent would send it next: its last summary, if any, and what follows.
     pub fn view(&self) -> View<'_> {
-        let Source::Tree(tree) = &self.source else { return self.whole() };
-        let (view, indices) = tree.current().map(|end| tree.context(end)).unwrap_or_default();
-        let mut view = view.with_earlier(tree.earlier(&indices)).with_numbers(indices);
-        view.model = tree.next_model.as_deref().map(Into::into);
-        view
+        if let Source::Tree(tree) = &self.source { tree.view() } else { self.whole() }
     }
 
     /// Every message of the main conversation, with earlier rounds and abandoned branches, in the file's order.

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
-use super::json::{Count, Text, shaped, text_or_json, text_part};
+use super::json::{Count, Text, Time, exited_badly, text_or_json, text_part};
 use super::tree::{Kept, Tree, reply};
 use crate::providers::media;
 use crate::{Binding, Part, Role};
@@ -78,20 +78,14 @@ struct State<'a> {
     input: Option<&'a RawValue>,
     output: Text<'a>,
     error: Text<'a>,
-    metadata: Option<Metadata<'a>>,
+    metadata: Option<&'a RawValue>,
     attachments: Option<Vec<Piece<'a>>>,
     time: Option<Times>,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default, bound(deserialize = "'de: 'a"))]
-struct Metadata<'a> {
-    exit: Option<&'a RawValue>,
-}
-
-#[derive(Default, Deserialize)]
+#[derive(Clone, Copy, Default, Deserialize)]
 #[serde(default)]
-struct Times {
+pub(super) struct Times {
     created: Count,
     compacted: Count,
 }
@@ -138,7 +132,9 @@ fn read_first_version(json: &str) -> serde_json::Result<Tree<'_>> {
     };
     let mut reader = Reader::default();
     for Entry { info, parts } in export.messages {
-        reader.prune(info.time.as_ref().map_or(0, |time| time.created.0));
+        let time = info.time.unwrap_or_default();
+        reader.prune(time.created.0);
+        reader.tree.now = time.created();
         reader.places.insert(info.id.clone(), (reader.tree.len(), reader.tree.head()));
         if &*info.role == "user" { reader.user(parts) } else { reader.assistant(info, parts) }
     }
@@ -172,7 +168,7 @@ impl<'a> Reader<'a> {
                 _ => {}
             }
         }
-        self.tree.push_user(typed);
+        self.tree.push_parts(Role::User, typed);
         self.tree.push_parts(Role::Injected, injected);
     }
 
@@ -214,9 +210,8 @@ impl<'a> Reader<'a> {
 
     fn result(&mut self, id: Text<'a>, state: State<'a>) {
         // A command that fails is still `completed`.
-        let exit: Option<f64> = state.metadata.and_then(|metadata| shaped(metadata.exit));
         let (text, is_error) = match &*state.status {
-            "completed" => (state.output, exit.is_some_and(|code| code != 0.0)),
+            "completed" => (state.output, exited_badly(state.metadata, "exit")),
             "error" => (state.error, true),
             _ => return,
         };
@@ -230,6 +225,12 @@ impl<'a> Reader<'a> {
                 .filter(|&time| time > 0)
                 .map(|time| Reverse((time, index))),
         );
+    }
+}
+
+impl Times {
+    pub(super) fn created(self) -> Time {
+        Time((self.created.0 / 1000) as i64)
     }
 }
 

@@ -3,8 +3,8 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::json::{Count, Text, shaped, text_or_json, text_part};
-use super::opencode::Tokens;
+use super::json::{Text, exited_badly, shaped, text_or_json, text_part};
+use super::opencode::{Times, Tokens};
 use super::tree::{Kept, Tree, reply};
 use crate::providers::media;
 use crate::{Binding, Part, Role};
@@ -30,6 +30,7 @@ struct Record<'a> {
     data: Text<'a>,
     model: Option<Box<Record<'a>>>,
     tokens: Option<Tokens>,
+    time: Option<Times>,
     state: Option<Box<Record<'a>>>,
     status: Text<'a>,
     input: Option<&'a RawValue>,
@@ -42,11 +43,6 @@ struct Record<'a> {
     output: Option<&'a RawValue>,
 }
 
-#[derive(Deserialize)]
-struct Exit {
-    exit: Count,
-}
-
 pub(super) fn read(json: &str) -> serde_json::Result<Tree<'_>> {
     let records = match json.starts_with('[') {
         true => serde_json::from_str(json)?,
@@ -54,27 +50,29 @@ pub(super) fn read(json: &str) -> serde_json::Result<Tree<'_>> {
     };
     let mut tree = Tree::default();
     for record in records {
+        tree.now = record.time.unwrap_or_default().created();
         match &*record.kind {
-            "user" => tree.push_user(
+            "user" => tree.push_parts(
+                Role::User,
                 text_part(record.text.0)
                     .into_iter()
                     .chain(record.files.into_iter().filter_map(part))
                     .collect(),
             ),
             "assistant" => assistant(&mut tree, record),
-            "system" => tree.push_parts(Role::System, Vec::from_iter(text_part(record.text.0))),
+            "system" => tree.push_text(Role::System, record.text.0),
             "shell" => {
                 let output =
                     shaped::<Record<'_>>(record.output).and_then(|output| output.output).or(record.output);
                 let text = format!("Ran `{}`\n{}", &*record.command, text_or_json(output));
-                tree.push_parts(Role::Injected, vec![Part::text(text)]);
+                tree.push_text(Role::Injected, text.into());
             }
             "compaction" if &*record.status == "completed" => {
                 tree.push_summary(vec![Part::text(record.summary.0)], Kept::Nothing);
-                tree.push_parts(Role::Injected, Vec::from_iter(text_part(record.recent.0)));
+                tree.push_text(Role::Injected, record.recent.0);
             }
             "model-switched" => tree.next_model = record.model.map(|model| model.id.0),
-            _ => tree.push_parts(Role::Injected, Vec::from_iter(text_part(record.text.0))),
+            _ => tree.push_text(Role::Injected, record.text.0),
         }
     }
     Ok(tree)
@@ -99,8 +97,7 @@ fn assistant<'a>(tree: &mut Tree<'a>, record: Record<'a>) {
     for (id, state) in calls.into_iter().filter(|(_, state)| matches!(&*state.status, "completed" | "error"))
     {
         // A command that fails is still `completed`.
-        let is_error =
-            state.error.is_some() || shaped(state.metadata).is_some_and(|Exit { exit }| exit.0 != 0);
+        let is_error = state.error.is_some() || exited_badly(state.metadata, "exit");
         let cause = state.error.and_then(|error| text_part(error.message.0));
         tree.push_result(
             id.0,

@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value};
 use smart_compaction_overflow::Usage;
 
-use super::json::{Content, Count, Text, shaped, text_or_json, text_part};
+use super::json::{Content, Count, Text, Time, exited_badly, field, shaped, text_or_json, text_part};
 use super::lines::Lines;
 use super::tree::{Kept, Tree, reply};
 use crate::providers::media;
@@ -20,6 +20,7 @@ struct Entry<'a> {
     kind: Text<'a>,
     id: Text<'a>,
     parent_id: Text<'a>,
+    timestamp: Time,
     message: Option<Body<'a>>,
     content: Content<'a, Block<'a>>,
     summary: Text<'a>,
@@ -42,6 +43,8 @@ struct Body<'a> {
     stop_reason: Text<'a>,
     tool_call_id: Text<'a>,
     is_error: Option<bool>,
+    details: Option<&'a RawValue>,
+    provenance: Option<&'a RawValue>,
     command: Text<'a>,
     output: Text<'a>,
     exit_code: Option<f64>,
@@ -137,13 +140,12 @@ impl<'a> Reader<'a> {
         } else if self.is_linked && entry.parent_id.is_empty() && !entry.id.is_empty() {
             self.tree.branch(None);
         }
+        self.tree.now = entry.timestamp;
         let first_message = self.tree.len();
         match &*entry.kind {
             "message" => self.message(entry.message.unwrap_or_default()),
             "custom_message" => self.tree.push_parts(Role::Injected, parts(entry.content, Binding::Free)),
-            "branch_summary" => {
-                self.tree.push_parts(Role::Injected, Vec::from_iter(text_part(entry.summary.0)))
-            }
+            "branch_summary" => self.tree.push_text(Role::Injected, entry.summary.0),
             "model_change" => self.tree.next_model = Some(entry.model_id.0).filter(|model| !model.is_empty()),
             "context_edit" => {
                 let target =
@@ -163,7 +165,8 @@ impl<'a> Reader<'a> {
                 self.tree
                     .push_summary(vec![Part::text(entry.summary.0)], first.map_or(Kept::Nothing, Kept::From));
             }
-            _ => {}
+            "thinking_level_change" | "custom" | "label" | "session_info" | "usage" => {}
+            unknown => self.tree.skip(unknown),
         }
         if !entry.id.is_empty() {
             self.by_id.insert(entry.id, Place { first_message, head: self.tree.head() });
@@ -174,7 +177,12 @@ impl<'a> Reader<'a> {
         let is_anthropic = body.api.contains("anthropic") || body.model.contains("claude");
         let parts = parts(body.content, if is_anthropic { Binding::Prefix } else { Binding::Next });
         match &*body.role {
-            "user" => self.tree.push_user(parts),
+            "user" => {
+                // OpenClaw says so where another session or its own scheduler sent the prompt.
+                let sender: Text<'_> = field(body.provenance, "kind").unwrap_or_default();
+                let is_hosts = matches!(&*sender, "inter_session" | "internal_system");
+                self.tree.push_parts(if is_hosts { Role::Injected } else { Role::User }, parts);
+            }
             "system" => {
                 let Prompt { text, sections, tools } = &mut self.prompt;
                 text.extend(parts.iter().flat_map(|part| [part.read_texts()[0], "\n\n"]));
@@ -202,10 +210,15 @@ impl<'a> Reader<'a> {
                 let nested = nested.map(|call| {
                     Part::nested_call(call.name.0, text_or_json(call.arguments), &*call.status != "ok")
                 });
+                // OpenClaw's tools report a failure in their details alone.
+                let status: Text<'_> = field(body.details, "status").unwrap_or_default();
+                let is_error = body.is_error == Some(true)
+                    || matches!(&*status, "error" | "failed" | "forbidden")
+                    || exited_badly(body.details, "exitCode");
                 self.tree.push_result(
                     body.tool_call_id.0,
                     parts.into_iter().chain(nested).collect(),
-                    body.is_error == Some(true),
+                    is_error,
                 );
             }
             "bashExecution" if body.exclude_from_context == Some(true) => {}
@@ -213,7 +226,7 @@ impl<'a> Reader<'a> {
                 let exit =
                     body.exit_code.filter(|&code| code != 0.0).map(|code| format!("\nExit code {code}"));
                 let text = format!("Ran `{}`\n{}{}", &*body.command, &*body.output, exit.unwrap_or_default());
-                self.tree.push_parts(Role::Injected, vec![Part::text(text)]);
+                self.tree.push_text(Role::Injected, text.into());
             }
             "compactionSummary" => self.tree.push_summary(vec![Part::text(body.summary.0)], Kept::Nothing),
             _ => self

@@ -1,12 +1,9 @@
 //! Tells the formats apart by their content.
 
-use std::collections::BTreeMap;
-
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 use super::Format;
-use super::json::{Text, shaped};
+use super::json::{Keys, Text, shaped};
 
 /// The keys under which files hold a request body.
 const WRAPPERS: [&str; 4] = ["request", "body", "params", "kwargs"];
@@ -27,9 +24,6 @@ const ANTHROPIC_BLOCKS: [&str; 11] = [
     "compaction",
     "tool_addition",
 ];
-
-/// The top level of an object, with its values unread.
-pub(super) type Keys<'a> = BTreeMap<std::borrow::Cow<'a, str>, &'a RawValue>;
 
 /// The offset of the first line that opens JSON. Tools print banners, such as `[info] exporting`, above it.
 pub(super) fn start(text: &str) -> Option<usize> {

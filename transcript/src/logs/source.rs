@@ -3,9 +3,9 @@
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
-use super::json::without_lone_surrogates;
+use super::json::{Keys, without_lone_surrogates};
 use super::lines::{self, Lines};
-use super::recognise::{self, Keys};
+use super::recognise;
 use super::tree::Tree;
 use super::{Format, claude_code, codex, gemini_cli, opencode, pi};
 use crate::Error;

@@ -1,14 +1,19 @@
 //! Every message of a log, linked so that each context that the agent had can be put together again.
 
 use std::borrow::Cow;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 
 use smart_compaction_overflow::Usage;
 
+use super::json::{Time, text_part};
+use crate::providers::hosted;
 use crate::{Message, Part, Role, View};
 
 /// What stands in for a result that the agent has cleared.
 const CLEARED: &str = "[Old tool result content cleared]";
+/// How many unknown types of record are named, and how much of each name.
+const MAX_UNKNOWN: usize = 20;
+const MAX_KIND_BYTES: usize = 60;
 
 /// The earlier messages that stay after a summary.
 #[derive(Clone, Debug)]
@@ -33,6 +38,11 @@ pub(super) struct Tree<'a> {
     pub(super) window_tokens: Option<u64>,
     /// The model that the next request goes to, where the log names it.
     pub(super) next_model: Option<Cow<'a, str>>,
+    /// The time of the record that is being read. Messages get it as they are added.
+    pub(super) now: Time,
+    /// Messages that a compaction wrote again, and whose originals are in the log.
+    pub(super) copies: Vec<usize>,
+    unknown: BTreeSet<String>,
     messages: Vec<Message<'a>>,
     parents: Vec<Option<usize>>,
     /// For each message, the latest message of the person at or before it.
@@ -69,25 +79,41 @@ impl<'a> Tree<'a> {
     pub(super) fn push(&mut self, message: Message<'a>) -> usize {
         let index = self.messages.len();
         self.prompts.push(if message.role == Role::User { Some(index) } else { self.prompt_at(self.head) });
-        self.messages.push(message);
+        self.messages.push(message.with_time(self.now.0));
         self.parents.push(self.head.replace(index));
         index
     }
 
-    /// Appends what came under the user role, as the host's where the person typed none of it.
-    pub(super) fn push_user(&mut self, parts: Vec<Part<'a>>) {
-        let mut message = Message::new(Role::User, parts);
-        if message.typed().next().is_none() && message.texts().count() == message.parts.len() {
+    /// Appends a message unless it is empty. One under the user role of which the person typed nothing is the host's.
+    pub(super) fn push_parts(&mut self, role: Role, parts: Vec<Part<'a>>) {
+        let mut message = Message::new(role, parts);
+        if role == Role::User
+            && message.typed().next().is_none()
+            && message.texts().count() == message.parts.len()
+        {
             message.role = Role::Injected;
         }
-        self.push_parts(message.role, message.parts);
+        if !message.parts.is_empty() {
+            self.push(message);
+        }
     }
 
-    /// Appends a message unless it is empty.
-    pub(super) fn push_parts(&mut self, role: Role, parts: Vec<Part<'a>>) {
-        if !parts.is_empty() {
-            self.push(Message::new(role, parts));
+    /// Appends a text unless it is empty.
+    pub(super) fn push_text(&mut self, role: Role, text: Cow<'a, str>) {
+        self.push_parts(role, Vec::from_iter(text_part(text)));
+    }
+
+    /// Notes a type of record that the reader does not know.
+    pub(super) fn skip(&mut self, kind: &str) {
+        if self.unknown.len() < MAX_UNKNOWN {
+            self.unknown.insert(format!("{:?}", &kind[..kind.floor_char_boundary(MAX_KIND_BYTES)]));
         }
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+        let unknown =
+            self.unknown.iter().map(|kind| format!("records of the unknown type {kind} are left out"));
+        unknown.chain(hosted::warning(&self.messages))
     }
 
     /// Appends the result of a call. Its texts are joined, and its media follow them.
@@ -153,19 +179,31 @@ impl<'a> Tree<'a> {
         }
     }
 
-    /// The messages of this conversation that a summary has taken out of the current context, which has `indices`.
-    pub(super) fn earlier(&self, indices: &[usize]) -> Vec<Message<'_>> {
-        let (current, mut earlier): (HashSet<_>, _) = (indices.iter().collect(), Vec::new());
+    /// The current context, with the original messages that summaries have taken out of it.
+    pub(super) fn view(&self) -> View<'_> {
+        let (view, indices) = self.current().map(|end| self.context(end)).unwrap_or_default();
+        let mut is_earlier = self.live();
+        let left_out =
+            self.cleared.iter().filter(|(_, (_, content))| content.is_none()).map(|(index, _)| index);
+        indices
+            .iter()
+            .chain(self.summaries.keys())
+            .chain(left_out)
+            .chain(&self.copies)
+            .for_each(|&index| is_earlier[index] = false);
+        let earlier = (0..self.len()).filter(|&index| is_earlier[index]);
+        let view = view.with_earlier(earlier.clone().map(|index| borrowed(&self.messages[index])));
+        let view = view.with_earlier_numbers(earlier).with_numbers(indices);
+        View { model: self.next_model.as_deref().map(Into::into), ..view }
+    }
+
+    /// For each message, whether the current context goes back to it.
+    fn live(&self) -> Vec<bool> {
+        let mut live = vec![false; self.len()];
         let before = |index: &usize| self.parents[*index].or_else(|| self.rebuilt_from.get(index).copied());
-        for index in std::iter::successors(self.head, before).filter(|index| !current.contains(index)) {
-            let is_left_out = matches!(self.cleared.get(&index), Some((_, None)));
-            earlier.extend(
-                (!is_left_out && !self.summaries.contains_key(&index))
-                    .then(|| borrowed(&self.messages[index])),
-            );
-        }
-        earlier.reverse();
-        earlier
+        let last = self.head.or_else(|| self.rebuilt_from.get(&self.len()).copied());
+        std::iter::successors(last, before).for_each(|index| live[index] = true);
+        live
     }
 
     fn prompt_at(&self, head: Option<usize>) -> Option<usize> {
@@ -244,7 +282,8 @@ impl<'a> Tree<'a> {
     }
 
     pub(super) fn whole(&self) -> View<'_> {
-        View::new(self.messages.iter().map(borrowed)).with_system(&*self.system)
+        let marked = |(message, is_live): (_, bool)| Message { rewound: !is_live, ..borrowed(message) };
+        View::new(self.messages.iter().zip(self.live()).map(marked)).with_system(&*self.system)
     }
 }
 

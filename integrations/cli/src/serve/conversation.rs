@@ -95,6 +95,9 @@ struct HostMessage {
     parts: Vec<HostPart>,
     usage: Option<Usage>,
     speaker: Option<String>,
+    time: Option<f64>,
+    #[serde(default)]
+    rewound: bool,
     model: Option<String>,
     #[serde(default)]
     aborted: bool,
@@ -108,6 +111,10 @@ impl HostMessage {
         message = set(message, self.usage, Message::with_usage);
         message = set(message, self.model.as_deref(), Message::with_model);
         message = set(message, self.speaker.as_deref(), Message::with_speaker);
+        message = set(message, self.time.map(|seconds| seconds as i64), Message::with_time);
+        if self.rewound {
+            message = message.rewound();
+        }
         if self.aborted {
             message = message.aborted();
         }

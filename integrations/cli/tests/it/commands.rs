@@ -129,6 +129,21 @@ fn bad_input_is_status_1_with_its_cause() {
     run(&["forecast", "-"], "[]").assert_fails(1, "empty");
     run(&["replay", "-"], r#"{"a":1}"#).assert_fails(1, "unknown format");
     run(&["recall", "-", "x"], b"[\n\xff]").assert_fails(1, "line 2 is not UTF-8");
+    let record = br#"{"type":"message","message":{"role":"user","content":"walrus"}}"#.as_slice();
+    for ending in [
+        b"\n".as_slice(),
+        b"\r\n",
+        br#"{"type":"label"}
+"#,
+    ] {
+        let torn = [record, b"\n{\"text\":\"\xe3\x81", ending, record].concat();
+        let read = run(&["recall", "-", "walrus"], &torn);
+        assert!(
+            read.stdout.contains("walrus") && read.stderr.contains("line 2 is left out"),
+            "{}",
+            read.stderr
+        );
+    }
     run(&["compact", "-"], r#"[{"role":"user","content":"a"},7]"#).assert_fails(1, "message 1");
 
     let huge = folder.path().join("huge");

@@ -6,8 +6,10 @@ mod claude_code;
 mod codex;
 mod files;
 mod gemini_cli;
+mod history;
 mod opencode;
 mod pi;
+mod senders;
 
 use serde_json::Value;
 use smart_compaction_transcript::{Log, Message, Part, View};
