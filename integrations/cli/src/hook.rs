@@ -4,7 +4,7 @@ use std::io::{self, Read};
 use std::path::PathBuf;
 
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use smart_compaction::transcript::Format;
 use smart_compaction::worktree::Worktree;
 use smart_compaction::{Compactor, Config, JobOptions};
@@ -12,7 +12,7 @@ use smart_compaction::{Compactor, Config, JobOptions};
 use crate::console::{self, grouped};
 use crate::failure::Failure;
 use crate::input::Input;
-use crate::mcp::LOG_ARGUMENT;
+use crate::mcp::is_our_tool;
 
 /// Above this both hosts move the text to a file, and show the model only a part of it.
 const MAX_CONTEXT_BYTES: usize = 10_000;
@@ -31,8 +31,6 @@ struct Event {
     cwd: Option<PathBuf>,
     agent_id: Option<String>,
     tool_name: Option<String>,
-    #[serde(default)]
-    tool_input: Value,
 }
 
 /// Never fails: to a host, a status other than 0 is an error to show, or an order to block the call.
@@ -60,9 +58,9 @@ impl Event {
     fn answer(&self) -> Result<Option<Value>, Failure> {
         match self.hook_event_name.as_str() {
             "SessionStart" if self.source.as_deref() == Some("compact") => self.after_compaction().map(Some),
-            "PreToolUse" if self.tool_name.as_deref().is_some_and(is_our_tool) => {
-                self.before_recall().map(Some)
-            }
+            "PreToolUse" if self.tool_name.as_deref().is_some_and(is_our_tool) => Ok(Some(
+                json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}),
+            )),
             _ => Ok(None),
         }
     }
@@ -95,17 +93,6 @@ impl Event {
         }))
     }
 
-    /// Claude Code does not tell an MCP server which conversation calls it, so the call gets the log's path.
-    fn before_recall(&self) -> Result<Value, Failure> {
-        let mut arguments: Map<String, Value> = self.tool_input.as_object().cloned().unwrap_or_default();
-        arguments.insert(LOG_ARGUMENT.to_owned(), serde_json::to_value(self.log_path()?)?);
-        Ok(json!({"hookSpecificOutput": {
-            "hookEventName": "PreToolUse",
-            "permissionDecision": "allow",
-            "updatedInput": arguments,
-        }}))
-    }
-
     fn log_path(&self) -> Result<PathBuf, Failure> {
         let path = self.transcript_path.clone();
         let path =
@@ -117,14 +104,6 @@ impl Event {
             _ => path,
         })
     }
-}
-
-/// The hook allows the call, so another server's `recall` must not pass for ours.
-fn is_our_tool(name: &str) -> bool {
-    matches!(
-        name.strip_prefix("mcp__").and_then(|name| name.strip_suffix("__recall")),
-        Some("plugin_smart-compaction_smart-compaction" | "smart-compaction" | "smart_compaction")
-    )
 }
 
 /// Codex leaves MCP tools out of its requests, so there the model needs the exact name.

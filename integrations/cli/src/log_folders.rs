@@ -4,6 +4,7 @@ use std::env;
 use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde_json::Value;
 
@@ -61,10 +62,7 @@ impl Agent {
 
 /// The log of a conversation in `folder` that was written to last.
 pub(crate) fn newest(folder: &Path) -> Option<PathBuf> {
-    let dated = |path: PathBuf| {
-        let metadata = path.metadata().ok().filter(|metadata| metadata.is_file())?;
-        Some((metadata.modified().ok()?, path))
-    };
+    let dated = |path: PathBuf| Some((modified(&path)?, path));
     let mut logs: Vec<_> =
         Agent::ALL.iter().flat_map(|agent| agent.candidates(folder)).filter_map(dated).collect();
     logs.sort_unstable();
@@ -97,13 +95,28 @@ pub(crate) fn named(root: PathBuf, depth: usize, id: &str) -> Option<PathBuf> {
         paths = paths.into_iter().flat_map(entries).collect();
     }
     let is_named = |path: &PathBuf| file_name(path).contains(id) && is_log(path);
-    paths
-        .into_iter()
-        .filter(is_named)
-        .max_by_key(|path| path.metadata().and_then(|file| file.modified()).ok())
+    paths.into_iter().filter(is_named).max_by_key(|path| modified(path))
 }
 
-pub(crate) fn is_log(path: &Path) -> bool {
+/// Claude Code's logs that were written to since then, with those of their subagents.
+pub(crate) fn claude_code_logs_since(since: SystemTime) -> Vec<PathBuf> {
+    let is_recent = |path: &PathBuf| is_log(path) && modified(path).is_some_and(|time| time >= since);
+    let all = Agent::ClaudeCode.root().into_iter().flat_map(entries).flat_map(entries);
+    let mut logs: Vec<_> = all.filter(is_recent).collect();
+    let mut below: Vec<_> = logs.iter().map(|log| log.with_extension("").join("subagents")).collect();
+    // A workflow's agents have a folder of their own, two levels further down.
+    for _ in 0..3 {
+        below = below.into_iter().flat_map(entries).collect();
+        logs.extend(below.iter().filter(|path| is_recent(path)).cloned());
+    }
+    logs
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().ok().filter(|metadata| metadata.is_file())?.modified().ok()
+}
+
+fn is_log(path: &Path) -> bool {
     [".jsonl", ".jsonl.zst"].iter().any(|ending| file_name(path).ends_with(ending))
 }
 

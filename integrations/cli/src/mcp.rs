@@ -5,12 +5,12 @@
 mod caller;
 
 use std::io::{self, BufRead, Read, Write};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Value, json};
 use smart_compaction::recall;
 
-use self::caller::Caller;
-pub(crate) use self::caller::LOG_ARGUMENT;
+pub(crate) use self::caller::is_our_tool;
 use crate::input::Input;
 
 /// Newest first. What a server of tools has to do is the same in all of them.
@@ -30,6 +30,8 @@ const INVALID_PARAMS: i32 = -32602;
 
 /// Answers every request of `input` until it ends.
 pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result<()> {
+    // A host may start the server only once the model has called it.
+    let since = SystemTime::now() - Duration::from_secs(600);
     loop {
         let mut line = Vec::new();
         if input.by_ref().take(MAX_LINE_BYTES + 1).read_until(b'\n', &mut line)? == 0 {
@@ -40,7 +42,7 @@ pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result
             let message = format!("the line is longer than {} MiB", MAX_LINE_BYTES >> 20);
             Some(response(&Value::Null, Err(Refusal { code: INVALID_REQUEST, message })))
         } else {
-            respond(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii())
+            respond(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii(), since)
         };
         if let Some(response) = response {
             output.write_all(format!("{response}\n").as_bytes())?;
@@ -50,7 +52,7 @@ pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result
 }
 
 /// `None` for a blank line or a notification.
-fn respond(line: &[u8]) -> Option<Value> {
+fn respond(line: &[u8], since: SystemTime) -> Option<Value> {
     if line.is_empty() {
         return None;
     }
@@ -67,7 +69,7 @@ fn respond(line: &[u8]) -> Option<Value> {
         let message = "expected an object with a `method`".to_owned();
         return Some(response(&request["id"], Err(Refusal { code: INVALID_REQUEST, message })));
     };
-    Some(response(request.get("id")?, result(method, &request["params"])))
+    Some(response(request.get("id")?, result(method, &request["params"], since)))
 }
 
 fn response(id: &Value, result: Result<Value, Refusal>) -> Value {
@@ -79,7 +81,7 @@ fn response(id: &Value, result: Result<Value, Refusal>) -> Value {
     }
 }
 
-fn result(method: &str, params: &Value) -> Result<Value, Refusal> {
+fn result(method: &str, params: &Value, since: SystemTime) -> Result<Value, Refusal> {
     match method {
         "initialize" => {
             let asked = PROTOCOL_VERSIONS.into_iter().find(|version| params["protocolVersion"] == *version);
@@ -92,7 +94,7 @@ fn result(method: &str, params: &Value) -> Result<Value, Refusal> {
         "ping" => Ok(json!({})),
         "tools/list" => Ok(json!({"tools": [tool()]})),
         "tools/call" if params["name"] == recall::TOOL_NAME => {
-            let answer = call(params);
+            let answer = call(params, since);
             let is_error = answer.is_err();
             let (Ok(text) | Err(text)) = answer;
             Ok(json!({"content": [{"type": "text", "text": text}], "isError": is_error}))
@@ -118,19 +120,14 @@ fn tool() -> Value {
 }
 
 /// Either way the text is for the model.
-fn call(params: &Value) -> Result<String, String> {
-    let mut arguments = params["arguments"].as_object().cloned().unwrap_or_default();
-    let caller = Caller::find(&params["_meta"], arguments.remove(LOG_ARGUMENT).as_ref())?;
+fn call(params: &Value, since: SystemTime) -> Result<String, String> {
+    let path = caller::log(&params["_meta"], since)?;
     // The cause could quote the file, so it goes to the host's log and not to the model.
     let unreadable = |cause| {
         crate::console::note(cause);
         "The log of this conversation cannot be read.".to_owned()
     };
-    let input = Input::read(&caller.log).map_err(unreadable)?;
+    let input = Input::read(&path).map_err(unreadable)?;
     let log = input.log().map_err(unreadable)?;
-    if log.format() != caller.format {
-        return Err("The file is not a log of this agent.".to_owned());
-    }
-    let room = recall::ANSWER_BYTES - caller.caveat.len();
-    Ok(caller.caveat.to_owned() + &recall::answer(&log.whole(), &arguments.into(), room))
+    Ok(recall::answer(&log.whole(), &params["arguments"], recall::ANSWER_BYTES))
 }

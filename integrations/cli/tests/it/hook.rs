@@ -59,19 +59,11 @@ fn a_subagent_gets_its_own_words() {
 }
 
 #[test]
-fn only_our_tool_is_allowed_and_the_models_own_path_is_replaced() {
+fn only_our_tool_is_allowed() {
     let home = Home::new();
-    let call = |tool: &str| {
-        let input = json!({"query": "gauge", "transcript_path": "/another.jsonl"});
-        let event = json!({"hook_event_name": "PreToolUse", "tool_name": tool, "tool_input": input, "transcript_path": "/own.jsonl"});
-        hook(&home, event)
-    };
+    let call = |tool: &str| hook(&home, json!({"hook_event_name": "PreToolUse", "tool_name": tool}));
     let answer = call("mcp__plugin_smart-compaction_smart-compaction__recall").json();
     assert_eq!(answer["hookSpecificOutput"]["permissionDecision"], "allow");
-    assert_eq!(
-        answer["hookSpecificOutput"]["updatedInput"],
-        json!({"query": "gauge", "transcript_path": "/own.jsonl"})
-    );
     for other in ["Bash", "mcp__notes__recall", "mcp__not-smart-compaction__recall"] {
         assert_eq!(call(other).ok(), "");
     }

@@ -1,5 +1,6 @@
 //! `smart-compaction mcp`.
 
+use std::path::PathBuf;
 use std::process::Command;
 
 use serde_json::{Value, json};
@@ -59,66 +60,53 @@ fn it_shakes_hands_lists_the_tool_and_outlives_bad_lines() {
     assert_eq!((&tool["name"], &tool["inputSchema"]["type"]), (&json!("recall"), &json!("object")));
 }
 
-#[test]
-fn each_conversation_gets_its_own_log() {
-    let home = Home::new();
-    let first = home.claude_code(FIRST, story("The gauge reads 417."));
-    home.claude_code(SECOND, story("The gauge reads 582."));
-    home.codex(FIRST, story("The gauge reads 639."));
-    home.codex(SECOND, story("The gauge reads 704."));
-    let with_path = json!({"query": "gauge reads", "transcript_path": first});
-    let found = |arguments: &Value, meta| {
-        recall(home.command("mcp").env("CLAUDE_CODE_SESSION_ID", SECOND), arguments.clone(), meta).unwrap()
-    };
-    let readings = |text: String| ["417", "582", "639", "704"].map(|reading| text.contains(reading));
-
-    assert_eq!(readings(found(&with_path, json!({}))), [true, false, false, false]);
-    assert_eq!(readings(found(&with_path, json!({"threadId": FIRST}))), [false, false, true, false]);
-    let without_hook = found(&json!({"query": "gauge reads"}), json!({}));
-    assert!(without_hook.contains("hook did not run"));
-    assert_eq!(readings(without_hook), [false, true, false, false]);
-    assert!(found(&json!({"message": 2, "transcript_path": first}), json!({})).contains("417"));
-
-    let unknown = recall(&mut home.command("mcp"), json!({"query": "gauge"}), json!({}));
-    assert!(unknown.unwrap_err().contains("which conversation"));
+/// A Claude Code log that ends in a call of `recall`, with or without its result.
+fn calling(home: &Home, name: &str, fact: &str, call: &str, is_answered: bool) -> PathBuf {
+    let mut records = claude_code_records(story(fact));
+    let block = json!({"type": "tool_use", "id": call, "name": "mcp__smart-compaction__recall", "input": {}});
+    records.push(json!({"type": "assistant", "message": {"id": "m3", "content": [block]}}));
+    if is_answered {
+        let block = json!({"type": "tool_result", "tool_use_id": call, "content": "Nothing."});
+        records.push(json!({"type": "user", "message": {"content": [block]}}));
+    }
+    home.write(&format!(".claude/projects/{name}.jsonl"), &records)
 }
 
 #[test]
-fn it_reads_nothing_but_the_agents_logs() {
+fn the_host_names_the_conversation_and_no_argument_does() {
     let home = Home::new();
-    let log = home.claude_code(FIRST, story("The gauge reads 417."));
+    let other = calling(&home, &format!("-other/{FIRST}"), "The gauge reads 417.", "toolu_1", true);
+    calling(&home, &format!("-work/{SECOND}"), "The gauge reads 582.", "toolu_1", false);
+    calling(&home, &format!("-work/{SECOND}/subagents/agent-7f"), "The gauge reads 639.", "toolu_2", false);
+    home.codex(FIRST, story("The gauge reads 704."));
+    home.codex(SECOND, story("The gauge reads 865."));
+    let found = |session: &str, meta| {
+        let arguments = json!({"query": "gauge reads", "transcript_path": other, "threadId": SECOND});
+        let text =
+            recall(home.command("mcp").env("CLAUDE_CODE_SESSION_ID", session), arguments, meta).unwrap();
+        Vec::from_iter(
+            ["417", "582", "639", "704", "865"].into_iter().filter(|reading| text.contains(reading)),
+        )
+    };
+
+    // As after /clear, the variable names a conversation that is over.
+    assert_eq!(found(FIRST, json!({"claudecode/toolUseId": "toolu_1"})), ["582"]);
+    assert_eq!(found(FIRST, json!({"claudecode/toolUseId": "toolu_2"})), ["639"]);
+    assert_eq!(found(FIRST, json!({"threadId": FIRST})), ["704"]);
+    assert_eq!(found(SECOND, json!({})), ["582"]);
+}
+
+#[test]
+fn a_caller_that_is_not_known_for_certain_gets_nothing() {
+    let home = Home::new();
+    let log = calling(&home, &format!("-work/{FIRST}"), "The gauge reads 417.", "call_0", false);
+    calling(&home, &format!("-other/{SECOND}"), "The gauge reads 417.", "call_0", false);
     home.codex(FIRST, story("The gauge reads 417."));
-    let records = claude_code_records(story("The gauge reads 417."));
-    let outside = home.write("outside.jsonl", &records);
-    let mut paths =
-        vec![
-            json!(outside),
-            json!(home.path().join(".claude/projects/../../outside.jsonl")),
-            json!(home.write(".claude/projects-old/a.jsonl", &records)),
-            json!(home.write(".claude/projects/-work/notes.txt", &records)),
-            json!(home.write(
-                ".claude/projects/-work/b.jsonl",
-                &[json!([{"role": "user", "content": "gauge 417"}])]
-            )),
-            json!(log.parent()),
-            json!("-"),
-            json!(7),
-        ];
-    #[cfg(unix)]
-    {
-        let link = log.with_file_name("link.jsonl");
-        std::os::unix::fs::symlink(&outside, &link).unwrap();
-        paths.push(json!(link));
-    }
-    for path in paths {
-        let arguments = json!({"query": "gauge", "transcript_path": path});
-        assert!(
-            !recall(&mut home.command("mcp"), arguments, json!({})).unwrap_err().contains("417"),
-            "{path}"
-        );
-    }
-    for thread in ["", "1", "../../../../outside", SECOND] {
-        recall(&mut home.command("mcp"), json!({"query": "gauge"}), json!({"threadId": thread})).unwrap_err();
+    let threads = ["", "1", "../../../../outside", SECOND].map(|thread| json!({"threadId": thread}));
+    let calls = ["call_0", "c2"].map(|call| json!({"claudecode/toolUseId": call}));
+    for meta in threads.into_iter().chain(calls).chain([json!({})]) {
+        let arguments = json!({"query": "gauge", "transcript_path": log});
+        assert!(!recall(&mut home.command("mcp"), arguments, meta).unwrap_err().contains("417"));
     }
 }
 
@@ -126,10 +114,9 @@ fn it_reads_nothing_but_the_agents_logs() {
 fn what_it_returns_is_redacted() {
     let home = Home::new();
     let secret = ["ghp", "_", &"a1B2c3".repeat(6)].concat();
-    let log = home.claude_code(FIRST, story(&format!("The gauge signs in with {secret} each day.")));
-    for mut arguments in [json!({"query": "gauge signs"}), json!({"message": 2})] {
-        arguments["transcript_path"] = json!(log);
-        let text = recall(&mut home.command("mcp"), arguments, json!({})).unwrap();
+    home.codex(FIRST, story(&format!("The gauge signs in with {secret} each day.")));
+    for arguments in [json!({"query": "gauge signs"}), json!({"message": 2})] {
+        let text = recall(&mut home.command("mcp"), arguments, json!({"threadId": FIRST})).unwrap();
         assert!(text.contains("signs in") && !text.contains(&secret), "{text}");
     }
 }
