@@ -33,7 +33,7 @@ impl Compaction {
     /// # Errors
     /// If a message that the compaction replaces or edits has changed.
     pub fn edits(&self, view: &View<'_>) -> Result<Vec<Edit>, transcript::Error> {
-        self.patch.edits(view)
+        view.edits(self)
     }
 
     /// The edits to make to a copy of the full history, for every request.
@@ -41,7 +41,7 @@ impl Compaction {
     /// # Errors
     /// If a message that the compaction replaces has changed.
     pub fn projected_edits(&self, view: &View<'_>) -> Result<Vec<Edit>, transcript::Error> {
-        self.patch.projected_edits(view)
+        Ok(view.clone().project(self)?.projected_edits())
     }
 
     /// What was done, and what it cost.

@@ -89,11 +89,6 @@ impl Report {
         self.should_resume
     }
 
-    /// False when under 5% was saved. Compacting again would not help.
-    pub fn is_effective(&self) -> bool {
-        self.tokens_after <= self.tokens_before - self.tokens_before / 20
-    }
-
     /// How many entries a budget forced out, by block.
     pub fn omitted(&self) -> impl Iterator<Item = (&str, u64)> {
         self.omitted.iter().map(|(block, count)| (block.as_str(), *count))

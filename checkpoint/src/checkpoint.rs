@@ -36,15 +36,6 @@ impl Checkpoint {
         }
     }
 
-    /// Stores a host's own number in the first line. A key is made of ASCII letters, digits and `_`; any other
-    /// key, and `round`, is ignored.
-    pub fn set_number(&mut self, key: &str, value: u64) {
-        let is_word = !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
-        if is_word && key != "round" {
-            self.header.numbers.insert(key.to_owned(), value);
-        }
-    }
-
     /// How many compactions the conversation has had, this one included.
     pub fn round(&self) -> u32 {
         self.round

@@ -72,17 +72,19 @@ impl Checkpoint {
         }
         Ok(checkpoint)
     }
-
-    /// One number from a checkpoint's first line, `round` included, without reading the rest.
-    pub fn peek_number(text: &str, key: &str) -> Option<u64> {
-        peek(text).find(|(name, _)| *name == key).map(|(_, value)| value)
-    }
 }
 
 impl Header {
     /// Reads only the first line of a checkpoint, bare or in a host's wrapper. Any other text has no numbers.
     pub fn peek(text: &str) -> Self {
-        let numbers = peek(text).filter(|(key, _)| *key != "round");
+        Self::of(peek(text))
+    }
+
+    fn of<'t>(numbers: impl IntoIterator<Item = (&'t str, u64)>) -> Self {
+        let is_word = |key: &str| {
+            !key.is_empty() && key.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        };
+        let numbers = numbers.into_iter().filter(|(key, _)| is_word(key) && *key != "round");
         Self { numbers: numbers.map(|(key, value)| (key.to_owned(), value)).collect() }
     }
 }
@@ -133,9 +135,7 @@ fn read_ours(text: &str, wrapper: Wrapper) -> Result<Checkpoint, ReadError> {
     let first_block = Block::ALL.iter().filter_map(|block| block_start(*block, text)).min();
     let (prose, mut rest) = text.split_at(first_block.unwrap_or(text.len()));
     let mut checkpoint = Checkpoint::new(round, read_summary(prose)?);
-    for (key, value) in numbers {
-        checkpoint.set_number(key, value);
-    }
+    *checkpoint.header_mut() = Header::of(numbers);
     for block in Block::ALL {
         if opens(block, rest) {
             let unreadable =

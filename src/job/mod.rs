@@ -1,5 +1,6 @@
 //! The ask-and-answer loop.
 
+mod basis;
 mod ladder;
 pub(crate) mod options;
 mod prompt;
@@ -10,12 +11,14 @@ pub(crate) mod written;
 use crate::assemble::{Assembly, Material};
 use crate::checkpoint::Summary;
 use crate::config::setup::Setup;
+use crate::job::basis::Basis;
 use crate::job::ladder::{Ladder, Sent};
 use crate::job::prompt::{Asked, Progress, Sources};
 use crate::job::written::{Prose, Written};
 use crate::overflow::{ErrorKind, ModelError};
 use crate::plan::Plan;
 use crate::plan::clear;
+use crate::plan::outline::Outline;
 use crate::render::redactor::Redactor;
 use crate::transcript::View;
 use crate::{Attempt, Compaction, Error, JobOptions, Method, OnFailure, Reply, Request};
@@ -27,9 +30,8 @@ use crate::{Attempt, Compaction, Error, JobOptions, Method, OnFailure, Reply, Re
 /// Dropping a job changes nothing.
 #[must_use]
 pub struct Job<'v> {
-    setup: &'v Setup,
+    basis: Basis<'v>,
     options: JobOptions,
-    plan: Plan<'v>,
     redactor: Redactor,
     ladder: Ladder,
     progress: Progress,
@@ -41,8 +43,10 @@ pub struct Job<'v> {
 impl<'v> Job<'v> {
     pub(crate) fn new(setup: &'v Setup, view: &'v View<'v>, options: JobOptions) -> Result<Self, Error> {
         let config = &setup.config;
-        let plan = Plan::new(setup, view, &options.terms)?;
-        let is_routine = options.terms.fixed_cut.is_none() && options.terms.refusal.is_none();
+        let terms = &options.terms;
+        let outline = Outline::new(setup, view, terms)?;
+        let plan = Plan::new(setup, view, &outline);
+        let is_routine = terms.fixed_cut.is_none() && terms.refusal.is_none() && !terms.is_handoff;
         let cleared = (config.clear_first && is_routine).then(|| clear::attempt(setup, &plan)).flatten();
         let own_window = Some(plan.limits.window_tokens()).filter(|&tokens| tokens > 0);
         let (window, max_prompt_tokens) = match config.model_window {
@@ -65,7 +69,8 @@ impl<'v> Job<'v> {
             covers_kept: plan.covers_kept,
         };
         if let Some((prose, end)) = &options.prose {
-            let left = plan.summarised_end.saturating_add(prose.missing).saturating_sub(*end);
+            let needed = if plan.covers_kept { view.messages().len() } else { plan.summarised_end };
+            let left = needed.saturating_add(prose.missing).saturating_sub(*end);
             progress.done = plan.to_summarise().len().saturating_sub(left);
             if progress.done > 0 {
                 progress.summary = Some(Summary::new(&setup.sections, prose.sections.clone()));
@@ -81,20 +86,26 @@ impl<'v> Job<'v> {
             redactor,
             asked: None,
             attempts: Vec::new(),
-            setup,
+            basis: Basis::new(setup, view, outline),
             options,
-            plan,
             progress,
             cleared,
         })
     }
 
+    /// The same job with its own copy of the settings and the messages, to store or to send to another thread.
+    pub fn into_owned(self) -> Job<'static> {
+        let Self { basis, options, redactor, ladder, progress, asked, attempts, cleared } = self;
+        Job { basis: basis.into_owned(), options, redactor, ladder, progress, asked, attempts, cleared }
+    }
+
     /// The call to make next, until it is answered; `None` when the job is ready to finish.
     pub fn request(&mut self) -> Option<Request> {
-        let calls_left = (self.setup.config.max_calls as usize).saturating_sub(self.attempts.len());
+        let calls_left = (self.basis.setup().config.max_calls as usize).saturating_sub(self.attempts.len());
         if self.asked.is_none() && self.cleared.is_none() && calls_left > 0 {
             let focus = self.options.focus.as_deref();
-            let sources = Sources { setup: self.setup, plan: &self.plan, redactor: &self.redactor, focus };
+            let (setup, plan) = (self.basis.setup(), self.basis.plan());
+            let sources = Sources { setup, plan: &plan, redactor: &self.redactor, focus };
             self.asked = prompt::next(&sources, &self.ladder, &self.progress, calls_left);
         }
         self.asked.as_ref().map(|asked| asked.request.clone())
@@ -152,7 +163,7 @@ impl<'v> Job<'v> {
         self.attempts.push(Attempt { model: asked.request.model, usage, error_kind, failure });
     }
 
-    /// Writes the checkpoint. What no model has summarised is summarised from the history itself.
+    /// Makes no more calls, and writes the checkpoint. What no model has summarised is summarised from the history itself.
     ///
     /// # Errors
     /// [`Error::Cancelled`] after a cancelled call, and [`Error::Failed`] under [`OnFailure::Error`].
@@ -164,12 +175,13 @@ impl<'v> Job<'v> {
         if attempts.iter().any(|attempt| attempt.error_kind == Some(ErrorKind::Cancelled)) {
             return Err(Error::Cancelled);
         }
-        let is_complete = self.progress.done >= self.plan.to_summarise().len();
-        if !is_complete && self.setup.config.on_failure == OnFailure::Error {
+        let plan = self.basis.plan();
+        let is_complete = self.progress.done >= plan.to_summarise().len();
+        if !is_complete && self.basis.setup().config.on_failure == OnFailure::Error {
             return Err(Error::Failed { attempts });
         }
         let method = if is_complete && self.progress.done > 0 { Method::Model } else { Method::Extract };
-        let compaction = self.assembly(method).compaction(attempts)?;
+        let compaction = self.assembly(&plan, method).compaction(attempts)?;
         #[cfg(feature = "tracing")]
         tracing::info!(
             method = ?compaction.report().method(),
@@ -212,13 +224,13 @@ impl<'v> Job<'v> {
     }
 
     pub(crate) fn into_blocks(self) -> Result<String, Error> {
-        self.assembly(Method::Extract).blocks()
+        self.assembly(&self.basis.plan(), Method::Extract).blocks()
     }
 
-    fn assembly(&self, method: Method) -> Assembly<'_, 'v> {
+    fn assembly<'j, 'p>(&'j self, plan: &'j Plan<'p>, method: Method) -> Assembly<'j, 'p> {
         let material = Material {
-            setup: self.setup,
-            plan: &self.plan,
+            setup: self.basis.setup(),
+            plan,
             redactor: &self.redactor,
             method,
             summary: self.progress.summary.as_ref(),
@@ -228,23 +240,35 @@ impl<'v> Job<'v> {
         Assembly::new(material, &self.options.host)
     }
 
+    pub(crate) fn view(&self) -> &View<'_> {
+        self.basis.view()
+    }
+
+    /// How many calls have been answered.
+    pub(crate) fn calls(&self) -> usize {
+        self.attempts.len()
+    }
+
     /// Whether some messages are in no summary yet.
     pub(crate) fn needs_model(&self) -> bool {
-        self.cleared.is_none() && self.progress.done < self.plan.to_summarise().len()
+        self.cleared.is_none() && self.progress.done < self.basis.plan().to_summarise().len()
     }
 
     /// The index in the view up to which the summary reaches; `None` for a clearing.
     pub(crate) fn summarised_end(&self) -> Option<usize> {
-        self.cleared.is_none().then_some(self.plan.summarised_end)
+        self.cleared.is_none().then_some(self.basis.outline.summarised_end)
     }
 
-    pub(crate) fn into_written(self) -> Written {
-        let missing = self.plan.to_summarise().len().saturating_sub(self.progress.done);
-        let summary =
-            self.progress.summary.filter(|_| self.attempts.iter().any(|call| call.failure.is_none()));
+    pub(crate) fn written(&self) -> Written {
+        let missing = self.basis.plan().to_summarise().len().saturating_sub(self.progress.done);
+        let summary = self
+            .progress
+            .summary
+            .as_ref()
+            .filter(|_| self.attempts.iter().any(|call| call.failure.is_none()));
         Written {
             prose: summary.map(|summary| Prose { sections: summary.bodies().to_vec(), missing }),
-            attempts: self.attempts,
+            attempts: self.attempts.clone(),
             redactions: self.redactor.count(),
         }
     }
@@ -253,13 +277,20 @@ impl<'v> Job<'v> {
         if let Some(defect) = reply.defect() {
             return Err(defect);
         }
-        let sections = &self.setup.sections;
+        let sections = &self.basis.setup().sections;
         let summary =
             sections.accept(&self.redactor.apply(&reply.text)).map_err(|defects| defects.to_string())?;
         let transcript =
             request.prompt.rsplit_once("</conversation>").map(|(transcript, _)| transcript.to_owned());
-        let typed =
-            || self.plan.removed.iter().flat_map(|message| message.texts()).collect::<Vec<_>>().join("\n");
+        let typed = || {
+            self.basis
+                .plan()
+                .removed
+                .iter()
+                .flat_map(|message| message.texts())
+                .collect::<Vec<_>>()
+                .join("\n")
+        };
         substance::judge(summary, self.progress.summary.as_ref(), &transcript.unwrap_or_else(typed), sections)
     }
 }

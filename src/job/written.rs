@@ -11,7 +11,7 @@ pub(crate) struct Prose {
     pub(crate) missing: usize,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 pub(crate) struct Written {
     /// `None` where no reply was accepted.
     pub(crate) prose: Option<Prose>,

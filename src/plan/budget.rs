@@ -1,7 +1,7 @@
 //! How much room a compaction has.
 
 use crate::forecast::meter::Meter;
-use crate::overflow::{ErrorKind, Forecast, Limits, ModelError};
+use crate::overflow::{ErrorKind, Forecast, ModelError};
 use crate::{Error, bounding, shares};
 
 /// The smallest checkpoint: its first lines, the headings, and a few words under each.
@@ -65,18 +65,6 @@ impl Target {
         )?;
         Ok((kept_tokens + (self.tokens - self.recent)).clamp(self.tokens, most))
     }
-}
-
-/// The limits to aim below after the provider refused the conversation.
-pub(crate) fn after_refusal(
-    limits: Limits,
-    forecast: &Forecast,
-    error: &ModelError,
-) -> Result<Limits, Error> {
-    if !is_overflow(error, is_nearly_full(forecast)) {
-        return Err(Error::NotAnOverflow);
-    }
-    Ok(limits.lowered_to(error.limit_tokens().unwrap_or(0)))
 }
 
 pub(crate) fn is_nearly_full(forecast: &Forecast) -> bool {

@@ -1,10 +1,12 @@
 //! Replaces old tool output with stubs, where that alone frees enough.
 
+use std::collections::HashSet;
+
 use crate::config::setup::Setup;
 use crate::forecast::stub;
 use crate::plan::Plan;
 use crate::plan::cut::is_bound;
-use crate::tools::failed;
+use crate::tools::{Kind, failed, steps};
 use crate::transcript::{Edit, Message, Part, Patch};
 use crate::{Compaction, Method, Report};
 
@@ -19,12 +21,16 @@ pub(crate) fn attempt(setup: &Setup, plan: &Plan<'_>) -> Option<Compaction> {
         return None;
     }
     let old = view.messages().iter().enumerate().take(plan.first_kept - plan.held.len());
+    let answers =
+        steps(view.messages()).into_iter().filter(|step| setup.tools.kind(step.name) == Kind::Question);
+    let answers: HashSet<_> = answers.filter_map(|step| step.result_at).collect();
     let mut edits = Vec::new();
     for (index, message) in old.filter(|(_, message)| !message.is_pinned()) {
         for (position, part) in message.parts().iter().enumerate() {
             if let Part::ToolResult { id, text, .. } = part
                 && meter.text(text) >= MIN_RESULT_TOKENS
                 && !failed(part)
+                && !answers.contains(&(index, position))
             {
                 let text = stub::write(id, view.messages().len() - index - 1, plan.numbering.of(index));
                 edits.push(Edit::SetText { message: index, part: position, text });

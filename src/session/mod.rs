@@ -19,7 +19,7 @@ use self::step::{Running, Step};
 pub use self::task::Task;
 use crate::overflow::{ModelError, Usage};
 use crate::transcript::View;
-use crate::{Compaction, Compactor, Error, JobOptions, recall};
+use crate::{Compactor, Error, JobOptions, recall};
 
 /// One conversation's compactions and usage: a value to store beside the full history, which it never changes.
 ///
@@ -67,13 +67,6 @@ impl Session {
     #[must_use]
     pub fn with_listener(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
         Self { listener: Listener::new(listener), ..self }
-    }
-
-    /// Starts from a compaction that the host stored before it had a session.
-    #[must_use]
-    pub fn with_compaction(mut self, compaction: Compaction) -> Self {
-        self.state.adopt(compaction);
-        self
     }
 
     /// Sets what the host knows for the compactions to come: the worktree, the running work, the summariser.

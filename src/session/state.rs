@@ -137,11 +137,6 @@ impl State {
         push_bounded(&mut self.rounds, [Round { compaction, kept, summarised }], MAX_ROUNDS);
     }
 
-    pub(super) fn adopt(&mut self, compaction: Compaction) {
-        let (kept, summarised) = (Stretch::of(&View::default(), 0..0), compaction.replaced().len());
-        push_bounded(&mut self.rounds, [Round { compaction, kept, summarised }], MAX_ROUNDS);
-    }
-
     pub(super) fn demand(&mut self, demand: Demand) {
         if demand.focus.is_some() {
             // A draft that no round was made from is the newest one.

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::slot::{Ending, Slot};
 use super::state::{Draft, Standing, State, Stretch, Urgency, turns};
-use super::task::Reporter;
 use super::{Event, Outgoing, Session, Task};
 use crate::config::setup::Setup;
 use crate::overflow::{ErrorKind, Forecast, ModelError};
@@ -72,7 +71,7 @@ impl Session {
         }
 
         let options = situation.options(&self.options, &self.state, draft, urgency);
-        let job = match Job::new(setup, &situation.view, options.clone()) {
+        let job = match Job::new(setup, &situation.view, options) {
             Ok(job) => job,
             Err(Error::NothingToCompact) if urgency == Urgency::Early => {
                 return Ok(self.send(situation, None));
@@ -88,9 +87,8 @@ impl Session {
             let outcome = job.finish();
             return self.put_in_force(situation, outcome, end.max(summarised));
         }
-        drop(job);
         if needs_task && (urgency == Urgency::Now || !has_spawned) {
-            return Ok(self.start(situation, options, urgency, end));
+            return Ok(self.start(&situation, job, urgency, end));
         }
         Ok(self.send(situation, None))
     }
@@ -115,30 +113,17 @@ impl Session {
         Ok(())
     }
 
-    fn start(
-        &mut self,
-        situation: Situation<'_, '_>,
-        options: JobOptions,
-        urgency: Urgency,
-        end: usize,
-    ) -> Step {
-        let Situation { setup, history, view, in_force, .. } = situation;
+    fn start(&mut self, situation: &Situation<'_, '_>, job: Job<'_>, urgency: Urgency, end: usize) -> Step {
         let slot = Arc::new(Slot::default());
-        let reporter = Reporter::new(Arc::downgrade(&slot), self.listener.clone());
+        let task = Task::new(job, situation.in_force.clone(), Arc::downgrade(&slot), self.listener.clone());
         self.running = Some(Running {
             number: self.state.last_task.saturating_add(1),
-            covers: Stretch::of(history, 0..end),
-            history_len: history.messages().len(),
+            covers: Stretch::of(situation.history, 0..end),
+            history_len: situation.history.messages().len(),
             slot,
             urgency,
         });
-        Step::Spawn(Box::new(Task {
-            setup: setup.clone(),
-            view: view.to_owned_view(),
-            options,
-            in_force,
-            reporter,
-        }))
+        Step::Spawn(Box::new(task))
     }
 
     fn put_in_force(

@@ -3,114 +3,99 @@ use std::sync::Weak;
 use super::event::{Event, Listener};
 use super::outgoing::patch_of;
 use super::slot::{Ending, Slot};
-use crate::config::setup::Setup;
-use crate::job::written::Written;
 use crate::overflow::{ErrorKind, ModelError};
-use crate::transcript::{Patch, View};
-use crate::{Compaction, Error, Job, JobOptions, Reply, Request};
+use crate::transcript::{Edit, Patch};
+use crate::{Compaction, Error, Job, Reply, Request};
 
 /// A summary to write for a [`Session`](crate::Session). It owns its input, so it can go to any thread or runtime.
 ///
-/// Its result reaches the session by itself, and its failure the session's listener and the next report.
-/// Dropping it cancels it. Where a request [follows the history](Request::follows_history), hand the task to the
-/// format's `project`, in `spawn`, for the conversation's own request.
+/// Use [`run`](Self::run) or [`run_async`](Self::run_async), or step it as a [`Job`]: answer each
+/// [`request`](Self::request), then [`finish`](Self::finish). Its result reaches the session by itself, and its
+/// failure the session's listener and the next report. Dropping it cancels it.
+#[derive(Debug)]
 #[must_use]
 pub struct Task {
-    pub(super) setup: Setup,
-    pub(super) view: View<'static>,
-    pub(super) options: JobOptions,
-    pub(super) in_force: Option<Compaction>,
-    pub(super) reporter: Reporter,
+    job: Job<'static>,
+    in_force: Option<Compaction>,
+    slot: Weak<Slot>,
+    listener: Listener,
+    /// How many calls the listener has been told of.
+    told_calls: usize,
+    has_ended: bool,
 }
 
 impl Task {
-    /// Writes the summary. `ask` makes one model call, after [`Request::delay`] and under a deadline of its own.
-    pub fn run<R: Into<Reply>>(self, mut ask: impl FnMut(Request) -> Result<R, ModelError>) {
-        let Self { setup, view, options, mut reporter, .. } = self;
-        let Ok(mut job) = Job::new(&setup, &view, options) else { return };
-        while let Some(request) = reporter.next(&mut job) {
-            job.answer(ask(request).map(Into::into));
+    pub(super) fn new(
+        job: Job<'_>,
+        in_force: Option<Compaction>,
+        slot: Weak<Slot>,
+        listener: Listener,
+    ) -> Self {
+        listener.tell(Event::Started);
+        Self { job: job.into_owned(), in_force, slot, listener, told_calls: 0, has_ended: false }
+    }
+
+    /// The call to make next, until it is answered; `None` when the task is ready to finish, or no session needs it.
+    pub fn request(&mut self) -> Option<Request> {
+        let request = self.is_wanted().then(|| self.job.request())??;
+        let number = self.job.calls() + 1;
+        if std::mem::replace(&mut self.told_calls, number) < number {
+            self.listener.tell(Event::Call { number });
         }
-        reporter.ran(job.into_written());
+        Some(request)
+    }
+
+    /// Takes the outcome of the last request. Without an open request it does nothing.
+    pub fn answer(&mut self, outcome: Result<Reply, ModelError>) {
+        self.job.answer(outcome);
+    }
+
+    /// Makes no more calls, and hands the session what has been written. What no model has summarised is filled
+    /// from the history itself, so finishing at once compacts with no model.
+    pub fn finish(mut self) {
+        let written = self.job.written();
+        let attempts = &written.attempts;
+        let is_cancelled =
+            !self.is_wanted() || attempts.iter().any(|call| call.error_kind == Some(ErrorKind::Cancelled));
+        let has_failed = !written.is_whole() && attempts.iter().any(|call| call.failure.is_some());
+        // The listener hears first, so that a waiting session's `Compacted` comes after it.
+        self.has_ended = true;
+        self.listener.tell(match (is_cancelled, has_failed) {
+            (true, _) => Event::Failed(Error::Cancelled),
+            (false, true) => Event::Failed(Error::Failed { attempts: attempts.clone() }),
+            (false, false) => Event::Finished,
+        });
+        self.fill(if is_cancelled { Ending::Cancelled(written) } else { Ending::Ran(written) });
+    }
+
+    /// Writes the summary. `ask` makes one model call, after [`Request::delay`] and under a deadline of its own.
+    pub fn run<R: Into<Reply>>(mut self, mut ask: impl FnMut(Request) -> Result<R, ModelError>) {
+        while let Some(request) = self.request() {
+            self.answer(ask(request).map(Into::into));
+        }
+        self.finish();
     }
 
     /// As [`run`](Self::run), on any runtime. The future is `Send` when those of `ask` are.
     pub async fn run_async<R: Into<Reply>, F: Future<Output = Result<R, ModelError>>>(
-        self,
+        mut self,
         mut ask: impl FnMut(Request) -> F,
     ) {
-        let Self { setup, view, options, mut reporter, .. } = self;
-        let Ok(mut job) = Job::new(&setup, &view, options) else { return };
-        while let Some(request) = reporter.next(&mut job) {
+        while let Some(request) = self.request() {
             let outcome = ask(request).await;
-            job.answer(outcome.map(Into::into));
+            self.answer(outcome.map(Into::into));
         }
-        reporter.ran(job.into_written());
+        self.finish();
     }
 
-    /// Asks no model: the sections are then filled from the history itself.
-    pub fn finish(mut self) {
-        self.reporter.end(Ending::Ran(Written::default()), Event::Finished);
-    }
-}
-
-impl AsRef<Patch> for Task {
-    fn as_ref(&self) -> &Patch {
-        patch_of(self.in_force.as_ref())
-    }
-}
-
-impl std::fmt::Debug for Task {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Task").finish_non_exhaustive()
-    }
-}
-
-/// Tells the session and the listener how a task goes, and that it has ended however it does.
-pub(super) struct Reporter {
-    slot: Weak<Slot>,
-    listener: Listener,
-    calls: usize,
-    has_ended: bool,
-}
-
-impl Reporter {
-    pub(super) fn new(slot: Weak<Slot>, listener: Listener) -> Self {
-        listener.tell(Event::Started);
-        Self { slot, listener, calls: 0, has_ended: false }
-    }
-
-    /// The job's next call, unless no session wants the result any more.
-    fn next(&mut self, job: &mut Job<'_>) -> Option<Request> {
-        let request = self.is_wanted().then(|| job.request())??;
-        self.calls += 1;
-        self.listener.tell(Event::Call { number: self.calls });
-        Some(request)
+    /// For a request that [follows the history](Request::follows_history): the edits that turn a copy of the full
+    /// history into the conversation's own request. A format's `project` takes the task itself.
+    pub fn edits(&self) -> Vec<Edit> {
+        self.job.view().projected_edits()
     }
 
     fn is_wanted(&self) -> bool {
         self.slot.strong_count() > 0
-    }
-
-    fn ran(&mut self, written: Written) {
-        let was_cancelled =
-            written.attempts.iter().any(|call| call.error_kind() == Some(ErrorKind::Cancelled));
-        if was_cancelled || !self.is_wanted() {
-            self.end(Ending::Cancelled(written), Event::Failed(Error::Cancelled));
-        } else if written.is_whole() {
-            self.end(Ending::Ran(written), Event::Finished);
-        } else {
-            let attempts = written.attempts.clone();
-            self.end(Ending::Ran(written), Event::Failed(Error::Failed { attempts }));
-        }
-    }
-
-    /// The listener hears first, so that a waiting session's `Compacted` comes after it. Should the listener
-    /// panic, the slot is still filled on drop.
-    fn end(&mut self, ending: Ending, event: Event) {
-        self.has_ended = true;
-        self.listener.tell(event);
-        self.fill(ending);
     }
 
     fn fill(&self, ending: Ending) {
@@ -120,7 +105,14 @@ impl Reporter {
     }
 }
 
-impl Drop for Reporter {
+impl AsRef<Patch> for Task {
+    fn as_ref(&self) -> &Patch {
+        patch_of(self.in_force.as_ref())
+    }
+}
+
+/// Also wakes a waiting session where the listener has panicked in `finish`.
+impl Drop for Task {
     fn drop(&mut self) {
         if !self.has_ended {
             self.listener.tell(Event::Failed(Error::Cancelled));

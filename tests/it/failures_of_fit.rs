@@ -132,7 +132,8 @@ fn a_compaction_that_saves_little_says_so_and_is_not_repeated() {
     body["tools"] = json!([{"description": Text { kind: 0, bytes: 450_000 }.render()}]);
     let config = Config::default().with_window(200_000);
     let compactor = Compactor::from_config(config).unwrap().with_counter(count);
-    assert!(!compact(&compactor, 200_000, &mut body).report().is_effective());
+    let report = compact(&compactor, 200_000, &mut body).report().clone();
+    assert!(report.tokens_after() > report.tokens_before() / 20 * 19);
     assert!(matches!(compactor.job(&Format::Chat.view(&body)), Err(Error::NothingToCompact)));
 }
 

@@ -201,8 +201,36 @@ fn a_long_history_is_compacted_to_the_smallest_targets_too() {
     for target in (400..=500).step_by(10) {
         let config = config().with_target_tokens(target);
         let (compaction, _) = run(config, JobOptions::new(), &history(20), good);
-        assert!(compaction.unwrap().report().is_effective(), "{target}");
+        let report = compaction.unwrap().report().clone();
+        assert!(report.tokens_after() < report.tokens_before() / 20 * 19, "{target}");
     }
+}
+
+#[test]
+fn a_clearing_spares_the_answer_to_a_question_and_is_no_handoff() {
+    let (config, mut body) = (config().with_clear_first(true), history(60));
+    body[1]["tool_calls"][0]["function"] =
+        json!({"name": "ask_user", "arguments": r#"{"question":"Which?"}"#});
+    let (handoff, _) = run(config.clone(), JobOptions::new().for_handoff(), &body, good);
+    assert_eq!(handoff.unwrap().report().method(), Method::Model);
+
+    let (before, (compaction, _)) = (body.clone(), run(config, JobOptions::new(), &body, good));
+    openai_chat::apply(&mut body, &compaction.unwrap()).unwrap();
+    assert!(body[2] == before[2] && body[4] != before[4]);
+}
+
+#[test]
+fn a_projected_view_has_the_originals_of_every_round_as_earlier_messages() {
+    let (compactor, body) = (Compactor::from_config(config()).unwrap(), history(120));
+    let mut view = openai_chat::view(&body).unwrap();
+    let whole = view.clone();
+    view.truncate(121);
+    let first = compactor.job(&view).unwrap().finish().unwrap();
+    let second =
+        compactor.job(&whole.clone().project(&first).unwrap()).unwrap().into_owned().finish().unwrap();
+    let (view, replaced) = (whole.clone().project(&second).unwrap(), second.replaced());
+    assert!(replaced.end > 121 && view.earlier() == &whole.messages()[replaced.clone()]);
+    assert_eq!((view.earlier_number(5), view.earlier_number(replaced.len())), (Some(5), None));
 }
 
 #[test]

@@ -5,11 +5,13 @@ use std::borrow::Cow;
 use crate::{Message, Part, View};
 
 impl View<'_> {
-    /// A copy that owns its text, for another thread. It forgets the history that it was projected from.
+    /// A copy that owns its text, for another thread.
     #[must_use]
     pub fn to_owned_view(&self) -> View<'static> {
         let own = |text: &str| Cow::Owned(text.to_owned());
-        let copy = |messages: &[Message<'_>]| messages.iter().map(|message| message.copied(own)).collect();
+        let copy = |messages: &[Message<'_>]| -> Vec<_> {
+            messages.iter().map(|message| message.copied(own)).collect()
+        };
         View {
             messages: copy(&self.messages),
             earlier: copy(&self.earlier),
@@ -18,7 +20,9 @@ impl View<'_> {
             tools: own(&self.tools),
             model: self.model().map(own),
             max_output_tokens: self.max_output_tokens,
-            ..View::default()
+            warnings: self.warnings.clone(),
+            numbers: self.numbers.clone(),
+            projection: self.projection.as_ref().map(|projection| projection.copied(copy).into()),
         }
     }
 }

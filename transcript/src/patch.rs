@@ -111,13 +111,7 @@ impl Patch {
         Self { retained: Some(index), ..self }
     }
 
-    /// The edits for a host that changes its own list, once.
-    ///
-    /// Replies added since the patch was made lose reasoning that is bound to the old prefix.
-    ///
-    /// # Errors
-    /// [`Error::Changed`] if a message that the patch replaces or edits differs, as after the patch was applied.
-    pub fn edits(&self, view: &View<'_>) -> Result<Vec<Edit>, Error> {
+    pub(crate) fn edits(&self, view: &View<'_>) -> Result<Vec<Edit>, Error> {
         let messages = view.messages();
         if let Some(change) = self.changes.iter().find(|change| !change.fits(messages)) {
             return Err(Error::Changed { message: change.message });
@@ -132,18 +126,6 @@ impl Patch {
             }
         }
         Ok(plan.edits(messages))
-    }
-
-    /// The edits for a host that keeps its full history, and edits a copy for every request.
-    ///
-    /// Later replies keep their reasoning, since they answered the edited history. An edit of a kept message that
-    /// has since been undone is left out.
-    /// So put a patch in force before the next request: a reply to the unedited history would keep invalid reasoning.
-    ///
-    /// # Errors
-    /// [`Error::Changed`] if a message that the patch replaces differs.
-    pub fn projected_edits(&self, view: &View<'_>) -> Result<Vec<Edit>, Error> {
-        Ok(self.plan(view.messages())?.edits(view.messages()))
     }
 
     /// The text of the first message that the patch inserts.

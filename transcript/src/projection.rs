@@ -1,3 +1,4 @@
+use std::ops::Range;
 use std::sync::Arc;
 
 use crate::patch::{PartChanges, Plan, stand_in};
@@ -8,6 +9,8 @@ use crate::{Edit, Error, Message, Part, Patch, View};
 pub(crate) struct Projection<'a> {
     full: Vec<Message<'a>>,
     plan: Plan,
+    /// The view's own earlier messages, then the replaced ones; empty where it has none of its own.
+    joined: Vec<Message<'a>>,
 }
 
 impl View<'_> {
@@ -43,16 +46,42 @@ impl View<'_> {
             .chain(plan.retained.map(|index| full[index].clone()))
             .chain(after)
             .collect();
-        Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan })), ..self })
+        let replaced = &full[plan.removed.clone()];
+        let joined = if self.earlier.is_empty() { Vec::new() } else { [&self.earlier, replaced].concat() };
+        Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan, joined })), ..self })
+    }
+
+    /// The edits for a host that changes its own list by `patch`, once. Replies added since the patch was made lose
+    /// reasoning that is bound to the old prefix.
+    ///
+    /// # Errors
+    /// [`Error::Changed`] if a message that the patch replaces or edits differs, as after the patch was applied.
+    pub fn edits(&self, patch: &impl AsRef<Patch>) -> Result<Vec<Edit>, Error> {
+        patch.as_ref().edits(self)
     }
 
     /// The edits that turn the full history into this view; none where it is not projected.
+    ///
+    /// Later replies keep their reasoning, since they answered the edited history. So put a patch in force before the
+    /// next request. An edit of a kept message that has since been undone is left out.
     pub fn projected_edits(&self) -> Vec<Edit> {
         self.projection.as_ref().map_or_else(Vec::new, |origin| origin.plan.clone().edits(&origin.full))
     }
 }
 
 impl<'a> Projection<'a> {
+    pub(crate) fn copied<'t>(&self, copy: impl Fn(&[Message<'_>]) -> Vec<Message<'t>>) -> Projection<'t> {
+        Projection { full: copy(&self.full), plan: self.plan.clone(), joined: copy(&self.joined) }
+    }
+
+    pub(crate) fn earlier(&self) -> &[Message<'a>] {
+        if self.joined.is_empty() { &self.full[self.plan.removed.clone()] } else { &self.joined }
+    }
+
+    pub(crate) fn replaced(&self) -> Range<usize> {
+        self.plan.removed.clone()
+    }
+
     /// The full history behind the first `len` projected messages.
     fn origin(&self, len: usize) -> &[Message<'a>] {
         self.full.get(..self.boundary(len)).unwrap_or(&self.full)

@@ -93,14 +93,19 @@ impl<'a> View<'a> {
         &self.messages
     }
 
-    /// The original messages that summaries have replaced. They are not part of the request.
+    /// The original messages that summaries have replaced. They are not part of the request. In a
+    /// [projected](Self::project) view they end with all that the patch replaces, as the host holds it.
     pub fn earlier(&self) -> &[Message<'a>] {
-        &self.earlier
+        self.projection.as_ref().map_or(&self.earlier, |projection| projection.earlier())
     }
 
     /// The number under which the recall tool opens the [earlier message](Self::earlier) at `index`, if it has one.
     pub fn earlier_number(&self, index: usize) -> Option<usize> {
-        self.earlier_numbers.get(index).copied()
+        let Some(later) = index.checked_sub(self.earlier.len()) else {
+            return self.earlier_numbers.get(index).copied();
+        };
+        let place = self.projection.as_ref()?.replaced().nth(later)?;
+        Some(self.numbers.get(place).copied().unwrap_or(place))
     }
 
     /// What the reader of a provider's format could not see or did not know. A compaction's report repeats it.

@@ -1,6 +1,8 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use smart_compaction_checkpoint::{Block, Checkpoint, Entry, ReadError, Sections, Summary, quote};
+use smart_compaction_checkpoint::{
+    Block, Checkpoint, Entry, Header, Number, ReadError, Sections, Summary, quote,
+};
 
 /// Written by the first release. Never edit it: every release must read it.
 const VERSION_1: &str = include_str!("fixtures/version-1.txt");
@@ -31,8 +33,8 @@ pub(crate) fn sample() -> Checkpoint {
     ];
     let mut checkpoint =
         Checkpoint::new(3, Summary::new(&Sections::default(), bodies.map(String::from).into()));
-    checkpoint.set_number("kept", 4);
-    checkpoint.set_number("scale", 1080);
+    checkpoint.header_mut().set(Number::Kept, 4);
+    checkpoint.header_mut().set(Number::Scale, 1080);
     let mut set = |block, entries: &[(&str, &str)], omitted| {
         checkpoint.set_block(
             block,
@@ -87,8 +89,8 @@ fn it_is_read_in_each_hosts_wrapper_and_as_editors_save_it() {
     ] {
         for saved in [wrapped.replace('\n', "\r\n"), wrapped] {
             assert_eq!(Checkpoint::read(&saved), Ok(sample()), "{saved}");
-            assert_eq!(Checkpoint::peek_number(&saved, "scale"), Some(1080));
-            assert_eq!(Checkpoint::peek_number(&saved, "limit"), None);
+            assert_eq!(Header::peek(&saved).get(Number::Scale), Some(1080));
+            assert_eq!(Header::peek(&saved).get(Number::Limit), None);
         }
     }
 }

@@ -1,4 +1,4 @@
-use smart_compaction_checkpoint::{Block, Checkpoint, Entry, ReadError, Sections, Summary};
+use smart_compaction_checkpoint::{Block, Checkpoint, Entry, Number, ReadError, Sections, Summary};
 
 use crate::format::sample;
 
@@ -67,7 +67,7 @@ fn opencodes_recent_context_is_read_unless_it_is_covered() {
     assert_eq!(in_opencode("Any prose.").entries(Block::Recent), recent);
     let mut ours = sample();
     assert!(in_opencode(&ours.to_string()).entries(Block::Recent).ends_with(&recent));
-    ours.set_number("covered", 1);
+    ours.header_mut().set(Number::Covered, 1);
     assert_eq!(in_opencode(&ours.to_string()), ours);
 
     // The plugin's summary covers the turns, but nothing in it holds the user's own words.

@@ -13,9 +13,9 @@ use serde_json::json;
 use smart_compaction::{Compactor, JobOptions, recall};
 
 use self::connection::Connection;
-use self::conversation::Input;
+use self::conversation::Source;
 use self::failure::Failure;
-use self::jobs::{Host, Jobs, Order};
+use self::jobs::{Jobs, Work};
 use self::protocol::{CompactParams, ForecastParams, Op, Outcome, RecallParams, TrimParams, job_options};
 use self::sessions::Sessions;
 use crate::arguments::set;
@@ -35,10 +35,10 @@ pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result
             Op::Trim(params) => trim(*params),
             Op::Recall(params) => search(*params),
             Op::Prepare(params) => sessions.prepare(&id, *params, &mut jobs),
-            Op::Compact(params) => jobs.open(&id, |host| compact(host, *params)),
-            Op::Answer(answer) => jobs.resume(&id, Order::Answer(answer.into())),
-            Op::Finish => jobs.resume(&id, Order::Finish),
-            Op::Cancel => jobs.cancel(&id),
+            Op::Compact(params) => job(*params).and_then(|work| jobs.run(&id, work)),
+            Op::Answer(answer) => jobs.answer(&id, answer.into()),
+            Op::Finish => jobs.take(&id).and_then(Work::finish),
+            Op::Cancel => jobs.take(&id).map(|_| Outcome::Cancelled(true)),
         };
         connection.send(&id, outcome.unwrap_or_else(Outcome::Error));
     }
@@ -47,8 +47,8 @@ pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result
 
 fn forecast(params: ForecastParams) -> Result<Outcome, Failure> {
     let compactor = Compactor::from_config(params.config)?;
-    let input = Input::new(params.conversation, params.body.as_deref())?;
-    Ok(Outcome::Forecast(compactor.forecast(&input.view())))
+    let source = Source(params.conversation, params.body);
+    Ok(Outcome::Forecast(compactor.forecast(&source.read()?.view())))
 }
 
 fn trim(params: TrimParams) -> Result<Outcome, Failure> {
@@ -57,13 +57,12 @@ fn trim(params: TrimParams) -> Result<Outcome, Failure> {
 }
 
 fn search(params: RecallParams) -> Result<Outcome, Failure> {
-    let input = Input::new(params.conversation, params.body.as_deref())?;
+    let source = Source(params.conversation, params.body);
     let call = json!({"query": params.query, "message": params.message, "page": params.page});
-    Ok(Outcome::Recall(recall::answer(&input.whole(), &call, recall::ANSWER_BYTES)))
+    Ok(Outcome::Recall(recall::answer(&source.read()?.whole(), &call, recall::ANSWER_BYTES)))
 }
 
-/// Runs a whole job, and returns its last response.
-async fn compact(host: Host, params: CompactParams) -> Result<Outcome, Failure> {
+fn job(params: CompactParams) -> Result<Work, Failure> {
     let mut options = job_options(params.running, params.repo, params.other_conversation_model);
     options = set(options, params.first_kept, JobOptions::with_fixed_cut);
     if params.takes_edits {
@@ -72,19 +71,7 @@ async fn compact(host: Host, params: CompactParams) -> Result<Outcome, Failure> 
     options = set(options, params.focus, JobOptions::with_focus);
     options = set(options, params.after_error, |options, error| options.after_error(&error.into()));
     let compactor = Compactor::from_config(params.config)?;
-    let input = Input::new(params.conversation, params.body.as_deref())?;
-    let view = input.view();
-    let mut job = compactor.job_with(&view, options)?;
-    while let Some(request) = job.request() {
-        let Order::Answer(answer) = host.ask(request).await else { break };
-        job.answer(answer);
-    }
-    let compaction = job.finish()?;
-    Ok(Outcome::Compaction {
-        checkpoint: compaction.checkpoint().to_owned(),
-        report: compaction.report().clone(),
-        change: (params.first_kept.is_none() || params.takes_edits)
-            .then(|| input.change(&compaction))
-            .transpose()?,
-    })
+    let source = Source(params.conversation, params.body);
+    let job = compactor.job_with(&source.read()?.view(), options)?.into_owned();
+    Ok(Work::Job(job, (params.first_kept.is_none() || params.takes_edits).then_some(source)))
 }

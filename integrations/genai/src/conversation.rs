@@ -164,7 +164,7 @@ impl Conversation {
         let history = messages::view(request, Some(&target.model));
         let history = max_tokens.into_iter().fold(history, smart_compaction::View::with_max_output_tokens);
         let spawn = |task: Task| {
-            let edits = task.as_ref().projected_edits(&history).unwrap_or_default();
+            let edits = task.edits();
             let summariser = Summariser {
                 client: self.client.clone(),
                 chosen: self.summariser.clone(),

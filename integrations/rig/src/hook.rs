@@ -12,9 +12,7 @@ use rig_core::effect::EffectKind;
 use rig_core::error::{ErrorKind, ErrorReport};
 use rig_core::message::{Message, ToolName};
 use rig_core::operation::Completion;
-use smart_compaction::{
-    Compaction, Compactor, Error, Event, JobOptions, ModelError, Session, Task, View, recall,
-};
+use smart_compaction::{Compactor, Error, Event, JobOptions, ModelError, Session, Task, View, recall};
 
 use crate::messages;
 use crate::models::Models;
@@ -34,7 +32,6 @@ pub struct CompactionHook {
 #[derive(Debug)]
 struct State {
     session: Session,
-    in_force: Option<Compaction>,
     models: Models,
     /// The whole history of the last request, where it offered the recall tool.
     history: Vec<Message>,
@@ -48,8 +45,7 @@ impl CompactionHook {
             Event::Failed(error) => tracing::warn!(%error, "compaction failed"),
             event => tracing::debug!(%event),
         });
-        let state =
-            State { session, in_force: None, models: Models::new(&summariser.model), history: Vec::new() };
+        let state = State { session, models: Models::new(&summariser.model), history: Vec::new() };
         Self { compactor, summariser, options: JobOptions::new(), state: Arc::new(Mutex::new(state)) }
     }
 
@@ -69,7 +65,9 @@ impl CompactionHook {
     /// Calls `listener` with each [`Event`]. Without one they go to `tracing`, and failures as warnings.
     #[must_use]
     pub fn with_listener(self, listener: impl Fn(Event) + Send + Sync + 'static) -> Self {
-        self.change(|session| session.with_listener(listener))
+        let session = self.session().with_listener(listener);
+        self.state().session = session;
+        self
     }
 
     /// Restores a saved [`session`](Self::session).
@@ -79,21 +77,9 @@ impl CompactionHook {
         self
     }
 
-    /// Restores a saved compaction. It is dropped if the history no longer starts with what it replaced.
-    #[must_use]
-    pub fn with_compaction(self, compaction: Compaction) -> Self {
-        self.state().in_force = Some(compaction.clone());
-        self.change(|session| session.with_compaction(compaction))
-    }
-
     /// The session, to save beside the history.
     pub fn session(&self) -> Session {
         self.state().session.clone()
-    }
-
-    /// The compaction that was in force for the last request.
-    pub fn last_compaction(&self) -> Option<Compaction> {
-        self.state().in_force.clone()
     }
 
     /// Compacts before the next request, due or not. The summary dwells on `focus`.
@@ -119,12 +105,6 @@ impl CompactionHook {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn change(self, change: impl FnOnce(Session) -> Session) -> Self {
-        let session = change(self.session());
-        self.state().session = session;
-        self
-    }
-
     /// The request to send in the place of this one, where a compaction is in force.
     async fn compacted(&self, request: &CompletionRequest) -> Result<Option<CompletionRequest>, Error> {
         let (name, limits) = self.state().models.for_request(request, self.compactor.limits());
@@ -147,13 +127,11 @@ impl CompactionHook {
             state.history.clone_from(&request.chat_history);
         }
         let outgoing = outcome?;
-        state.in_force = outgoing.compaction().cloned();
         Ok(outgoing.compaction().map(|_| messages::edited(request, outgoing.edits())))
     }
 
     fn spawn(&self, task: Task, request: &CompletionRequest) {
-        let edits = task.as_ref().projected_edits(&messages::view(request)).unwrap_or_default();
-        let (summariser, conversation) = (self.summariser.clone(), messages::edited(request, &edits));
+        let (summariser, conversation) = (self.summariser.clone(), messages::edited(request, &task.edits()));
         let work = async move { task.run_async(|ask| summariser.ask(ask, &conversation)).await };
         match tokio::runtime::Handle::try_current() {
             Ok(runtime) => drop(runtime.spawn(work)),

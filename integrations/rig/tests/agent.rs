@@ -11,7 +11,7 @@ use rig_core::operation::Completion;
 use rig_core::providers::openai::OpenAIConfig;
 use serde_json::{Value, json};
 use smart_compaction::transcript::openai_chat;
-use smart_compaction::{Compaction, Compactor, Event, Limits, Method};
+use smart_compaction::{Compactor, Event, Limits, Method};
 use smart_compaction_rig::CompactionHook;
 
 const WINDOW: usize = 16_000;
@@ -108,15 +108,20 @@ fn hook(model: &DynModel<Completion>, window: usize) -> CompactionHook {
 }
 
 #[tokio::test]
-async fn two_hundred_tool_steps_fit_keep_the_first_rule_and_resume_from_a_saved_compaction() {
+async fn two_hundred_tool_steps_fit_keep_the_first_rule_and_resume_from_a_saved_session() {
     let (model, seen) = serve(200);
-    let first = hook(&model, WINDOW);
+    let (reports, heard) = std::sync::mpsc::channel();
+    let first = hook(&model, WINDOW).with_listener(move |event| {
+        if let smart_compaction::Event::Compacted(report) = event {
+            reports.send(report).unwrap();
+        }
+    });
     let response =
         agent(model.clone(), first.clone()).prompt(format!("Audit every module. {RULE}")).await.unwrap();
 
-    let compaction = first.last_compaction().unwrap();
-    assert!(compaction.report().round() >= 4);
-    assert_eq!(compaction.report().method(), Method::Model);
+    let report = heard.try_iter().last().unwrap();
+    assert!(report.round() >= 4);
+    assert_eq!(report.method(), Method::Model);
     let summaries = {
         let seen = seen.lock().unwrap();
         assert_eq!((seen.steps, seen.refusals), (200, 0));
@@ -128,9 +133,9 @@ async fn two_hundred_tool_steps_fit_keep_the_first_rule_and_resume_from_a_saved_
     assert_eq!(history.len(), 402);
     assert!(!serde_json::to_string(&history).unwrap().contains("Some done."));
 
-    let saved: Compaction = serde_json::from_str(&serde_json::to_string(&compaction).unwrap()).unwrap();
+    let saved = serde_json::from_str(&serde_json::to_string(&first.session()).unwrap()).unwrap();
     // The larger window rules out a new round, which would hide whether the saved one was used.
-    let restored = hook(&model, WINDOW * 2).with_compaction(saved);
+    let restored = hook(&model, WINDOW * 2).with_session(saved);
     agent(model, restored).prompt("Anything left?").history(history).await.unwrap();
     let seen = seen.lock().unwrap();
     assert_eq!((seen.summaries, seen.refusals), (summaries, 0));

@@ -87,7 +87,7 @@ impl Dialect {
 
     pub(super) fn project(&self, body: &Value, patch: &Patch) -> Result<Value, Error> {
         let view = self.view(body)?;
-        let edits = patch.projected_edits(&view)?;
+        let edits = patch.plan(view.messages())?.edits(view.messages());
         let ranges = edits
             .iter()
             .filter_map(|edit| if let Edit::Remove { range } = edit { Some(range) } else { None });

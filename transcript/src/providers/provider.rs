@@ -59,7 +59,7 @@ impl Provider {
     /// The body to send under a stored compaction, for a host that keeps its full history in `body`.
     ///
     /// # Errors
-    /// As [`view`](Self::view) and [`Patch::projected_edits`].
+    /// As [`view`](Self::view) and [`View::project`].
     pub fn project(self, body: &Value, patch: &impl AsRef<Patch>) -> Result<Value, Error> {
         self.dialect().project(body, patch.as_ref())
     }

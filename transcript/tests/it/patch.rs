@@ -46,11 +46,11 @@ fn spliced(view: &View<'static>, edits: Vec<Edit>) -> Vec<Message<'static>> {
 fn a_changed_history_and_a_second_application_are_refused() {
     let view = View::new([user("a"), reply("b"), user("c"), reply("d")]);
     let patch = summary(&view, 0..3);
-    let applied = View::new(spliced(&view, patch.edits(&view).unwrap()));
+    let applied = View::new(spliced(&view, view.edits(&patch).unwrap()));
     assert_eq!(applied.messages(), [user("summary"), reply("d")]);
     for other in [applied, View::new([user("a"), reply("B"), user("c"), reply("d")]), View::new([user("a")])]
     {
-        assert!(matches!(patch.edits(&other), Err(Error::Changed { message: 0, .. })));
+        assert!(matches!(other.edits(&patch), Err(Error::Changed { message: 0, .. })));
         assert!(other.project(&patch).is_err());
     }
 }
@@ -81,22 +81,25 @@ fn a_late_result_of_a_removed_call_is_refused() {
     let call = Message::new(Role::Assistant, [Part::tool_call("1", "ls", "{}")]);
     let patch = summary(&View::new([user("a"), call.clone()]), 0..2);
     let grown = View::new([user("a"), call, Message::new(Role::Tool, [Part::tool_result("1", "x", false)])]);
-    assert!(matches!(patch.edits(&grown), Err(Error::Changed { message: 2, .. })));
+    assert!(matches!(grown.edits(&patch), Err(Error::Changed { message: 2, .. })));
 }
 
 #[test]
 fn later_bound_reasoning_goes_in_a_splice_and_stays_in_a_projection() {
     let patch = summary(&View::new([user("a")]), 0..1);
     let grown = View::new([user("a"), thinking("b")]);
-    assert_eq!(spliced(&grown, patch.edits(&grown).unwrap()), [user("summary"), reply("b")]);
-    assert_eq!(spliced(&grown, patch.projected_edits(&grown).unwrap()), [user("summary"), thinking("b")]);
+    assert_eq!(spliced(&grown, grown.edits(&patch).unwrap()), [user("summary"), reply("b")]);
+    assert_eq!(
+        spliced(&grown, grown.clone().project(&patch).unwrap().projected_edits()),
+        [user("summary"), thinking("b")]
+    );
 }
 
 #[test]
 fn a_reply_that_replaced_an_undone_one_counts_as_later() {
     let patch = summary(&View::new([user("a"), reply("b")]), 0..1);
     let retried = View::new([user("a"), thinking("c")]);
-    assert_eq!(spliced(&retried, patch.edits(&retried).unwrap()), [user("summary"), reply("c")]);
+    assert_eq!(spliced(&retried, retried.edits(&patch).unwrap()), [user("summary"), reply("c")]);
 }
 
 #[test]
@@ -105,7 +108,7 @@ fn no_message_is_left_empty_and_no_call_is_removed() {
     let call = Message::new(Role::Assistant, [Part::tool_call("1", "ls", "{}")]);
     let view = View::new([user("a"), only_thinking, user("b"), call.clone()]);
     let changes = [1, 3, 9].map(|message| Edit::RemovePart { message, part: 0 });
-    let after = spliced(&view, Patch::new(&view, 0..0, Vec::new(), changes.into()).edits(&view).unwrap());
+    let after = spliced(&view, view.edits(&Patch::new(&view, 0..0, Vec::new(), changes.into())).unwrap());
     assert_eq!((after[1].role(), after[1].texts().count()), (Role::Assistant, 1));
     assert_eq!(after[3], call);
 }
@@ -115,7 +118,7 @@ fn an_edit_of_an_undone_message_is_left_out_of_a_projection() {
     let change = Edit::SetText { message: 2, part: 0, text: "short".into() };
     let patch = Patch::new(&View::new([user("a"), reply("b"), user("long")]), 0..0, Vec::new(), vec![change]);
     let forked = View::new([user("a"), reply("b"), user("other")]);
-    assert!(matches!(patch.edits(&forked), Err(Error::Changed { message: 2, .. })));
+    assert!(matches!(forked.edits(&patch), Err(Error::Changed { message: 2, .. })));
     assert_eq!(forked.clone().project(&patch).unwrap().messages(), forked.messages());
 }
 
@@ -137,7 +140,7 @@ fn a_patch_does_not_grow_with_the_rounds() {
         let change = Edit::SetText { message: 3, part: 0, text: "D".into() };
         patch = Patch::new(&projected, 0..3, vec![(Role::User, "summary".into())], vec![change]);
     }
-    assert_eq!(patch.edits(&View::new(history)).unwrap().len(), 3);
+    assert_eq!(View::new(history).edits(&patch).unwrap().len(), 3);
 }
 
 #[test]
@@ -190,7 +193,7 @@ proptest! {
             let is_stand_in = |message: usize| own.messages().get(message).is_some_and(|message| message.texts().any(|text| text.starts_with('[')));
             let changes: Vec<Edit> = changes.filter(|edit| !matches!(edit, Edit::SetText { message, .. } if is_stand_in(*message))).collect();
             let patch = |view| Patch::new(view, 1..1 + cut, inserted.clone(), changes.clone());
-            list = spliced(&own, patch(&own).edits(&own).unwrap());
+            list = spliced(&own, own.edits(&patch(&own)).unwrap());
             stored = patch(&projected);
             let again = projected.clone().project(&stored).unwrap();
             prop_assert_eq!(&list, again.messages());

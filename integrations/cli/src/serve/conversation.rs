@@ -18,23 +18,25 @@ pub(super) enum Change {
     History(Vec<Value>),
 }
 
-pub(super) enum Input<'a> {
-    Conversation(Conversation),
-    Body(Log<'a>),
-}
+/// A request's `conversation` and `body`, of which it must have one.
+pub(super) struct Source(pub(super) Option<Conversation>, pub(super) Option<Box<RawValue>>);
 
-impl<'a> Input<'a> {
-    pub(super) fn new(
-        conversation: Option<Conversation>,
-        body: Option<&'a RawValue>,
-    ) -> Result<Self, Failure> {
-        match (conversation, body) {
-            (Some(conversation), None) => Ok(Self::Conversation(conversation)),
-            (None, Some(body)) => Ok(Self::Body(Log::read(body.get())?)),
+impl Source {
+    pub(super) fn read(&self) -> Result<Input<'_>, Failure> {
+        match self {
+            Self(Some(conversation), None) => Ok(Input::Conversation(conversation)),
+            Self(None, Some(body)) => Ok(Input::Body(Log::read(body.get())?)),
             _ => Err(Failure::new(Code::BadRequest, "params need either `conversation` or `body`")),
         }
     }
+}
 
+pub(super) enum Input<'a> {
+    Conversation(&'a Conversation),
+    Body(Log<'a>),
+}
+
+impl Input<'_> {
     pub(super) fn view(&self) -> View<'_> {
         match self {
             Self::Conversation(conversation) => conversation.view(),

@@ -1,94 +1,95 @@
-//! The jobs that are open. Each is a future that rests while the host makes its model call.
+//! The jobs that await an answer from the host.
 
-use std::cell::Cell;
-use std::collections::HashMap;
-use std::future::poll_fn;
-use std::pin::Pin;
-use std::rc::Rc;
-use std::task::{Context, Poll, Waker};
+use std::collections::VecDeque;
 
 use serde_json::Value;
-use smart_compaction::{ModelError, Reply, Request};
+use smart_compaction::{Job, ModelError, Reply, Request, Task};
 
+use super::conversation::Source;
 use super::failure::{Code, Failure};
 use super::protocol::Outcome;
 
-/// Each open job holds a conversation in memory.
+/// Each open job holds a conversation in memory. One more closes the job that has waited longest for an answer.
 pub(super) const MAX_JOBS: usize = 64;
 
-pub(super) enum Order {
-    Answer(Result<Reply, ModelError>),
-    Finish,
+pub(super) enum Work {
+    /// Of `compact`, with the messages to edit where the host takes more than the checkpoint.
+    Job(Job<'static>, Option<Source>),
+    /// Of a session, which `owner` names.
+    Task { task: Task, owner: String },
 }
 
-/// What a job and the server hand each other.
-#[derive(Clone, Default)]
-pub(super) struct Host {
-    request: Rc<Cell<Option<Request>>>,
-    order: Rc<Cell<Option<Order>>>,
-}
+impl Work {
+    fn request(&mut self) -> Option<Request> {
+        match self {
+            Self::Job(job, _) => job.request(),
+            Self::Task { task, .. } => task.request(),
+        }
+    }
 
-impl Host {
-    pub(super) async fn ask(&self, request: Request) -> Order {
-        self.request.set(Some(request));
-        poll_fn(|_| self.order.take().map_or(Poll::Pending, Poll::Ready)).await
+    fn answer(&mut self, outcome: Result<Reply, ModelError>) {
+        match self {
+            Self::Job(job, _) => job.answer(outcome),
+            Self::Task { task, .. } => task.answer(outcome),
+        }
+    }
+
+    pub(super) fn finish(self) -> Result<Outcome, Failure> {
+        match self {
+            Self::Job(job, source) => {
+                let compaction = job.finish()?;
+                Ok(Outcome::Compaction {
+                    checkpoint: compaction.checkpoint().to_owned(),
+                    report: compaction.report().clone(),
+                    change: source.map(|source| source.read()?.change(&compaction)).transpose()?,
+                })
+            }
+            Self::Task { task, .. } => {
+                task.finish();
+                Ok(Outcome::Finished(true))
+            }
+        }
     }
 }
 
-type Work = Pin<Box<dyn Future<Output = Result<Outcome, Failure>>>>;
-
+/// By id, in the order of their last request.
 #[derive(Default)]
-pub(super) struct Jobs(HashMap<Value, (Host, Work)>);
+pub(super) struct Jobs(VecDeque<(Value, Work)>);
 
 impl Jobs {
-    pub(super) fn is_open(&self, id: &Value) -> bool {
-        self.0.contains_key(id)
+    /// The id of the job that is open for a session.
+    pub(super) fn of_session(&self, session: &str) -> Option<Value> {
+        let is_its = |work: &Work| matches!(work, Work::Task { owner, .. } if owner == session);
+        self.0.iter().rfind(|(_, work)| is_its(work)).map(|(id, _)| id.clone())
     }
 
-    pub(super) fn has_room(&self, id: &Value) -> Result<(), Failure> {
-        let refuse = |cause| {
-            Err(Failure::new(Code::BadRequest, format_args!("{cause} still open; finish or cancel first")))
-        };
-        match self.0.len() {
-            _ if self.is_open(id) => refuse("a job with this id is".to_owned()),
-            MAX_JOBS.. => refuse(format!("{MAX_JOBS} jobs are")),
-            _ => Ok(()),
+    /// Runs `work` up to its next request, or to its end.
+    pub(super) fn run(&mut self, id: &Value, mut work: Work) -> Result<Outcome, Failure> {
+        let Some(request) = work.request() else { return work.finish() };
+        // Were the older job replaced, its answer would reach this one.
+        if self.0.iter().any(|(open, _)| open == id) {
+            let cause = "a job with this id is still open; finish or cancel it, or use another id";
+            return Err(Failure::new(Code::BadRequest, cause));
         }
-    }
-
-    /// Runs `work` up to its first request, or to its end.
-    pub(super) fn open<F>(&mut self, id: &Value, work: impl FnOnce(Host) -> F) -> Result<Outcome, Failure>
-    where
-        F: Future<Output = Result<Outcome, Failure>> + 'static,
-    {
-        self.has_room(id)?;
-        let host = Host::default();
-        self.run(id, host.clone(), Box::pin(work(host)))
-    }
-
-    pub(super) fn resume(&mut self, id: &Value, order: Order) -> Result<Outcome, Failure> {
-        let (host, work) = self.take(id)?;
-        host.order.set(Some(order));
-        self.run(id, host, work)
-    }
-
-    pub(super) fn cancel(&mut self, id: &Value) -> Result<Outcome, Failure> {
-        self.take(id).map(|_| Outcome::Cancelled(true))
-    }
-
-    fn take(&mut self, id: &Value) -> Result<(Host, Work), Failure> {
-        self.0.remove(id).ok_or_else(|| Failure::new(Code::UnknownId, "no job with this id is open"))
-    }
-
-    fn run(&mut self, id: &Value, host: Host, mut work: Work) -> Result<Outcome, Failure> {
-        if let Poll::Ready(outcome) = work.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            return outcome;
-        }
-        let request = host
-            .request
-            .take()
-            .ok_or_else(|| Failure::new(Code::Failed, "the job stopped without a request"))?;
-        self.0.insert(id.clone(), (host, work));
+        self.0.push_back((id.clone(), work));
+        self.0.drain(..self.0.len().saturating_sub(MAX_JOBS));
         Ok(Outcome::Request(request.into()))
+    }
+
+    pub(super) fn answer(
+        &mut self,
+        id: &Value,
+        outcome: Result<Reply, ModelError>,
+    ) -> Result<Outcome, Failure> {
+        let mut work = self.take(id)?;
+        work.answer(outcome);
+        self.run(id, work)
+    }
+
+    pub(super) fn take(&mut self, id: &Value) -> Result<Work, Failure> {
+        let found = self.0.iter().position(|(open, _)| open == id).and_then(|place| self.0.remove(place));
+        found
+            .map(|(_, work)| work)
+            .ok_or_else(|| Failure::new(Code::UnknownId, "no job with this id is open"))
     }
 }

@@ -1,23 +1,24 @@
 //! The `prepare` op. The client holds each session; the server keeps one only to collect the summary that it awaits.
 
 use std::collections::VecDeque;
+use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, Receiver};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use smart_compaction::{Breakdown, Compactor, Event, ModelError, Session, Task};
+use smart_compaction::{Breakdown, Compactor, Event, Session, Task};
 
-use super::conversation::{Change, Input};
+use super::conversation::{Change, Source};
 use super::failure::{Code, Failure};
-use super::jobs::{Host, Jobs, MAX_JOBS, Order};
+use super::jobs::{Jobs, MAX_JOBS, Work};
 use super::protocol::{ModelRequest, Outcome, PrepareParams, job_options};
 
 /// What the client stores, unread.
 #[derive(Default, Deserialize, Serialize)]
 pub(super) struct Stored {
     state: Session,
-    /// The id of the job that was last opened for it.
-    job: Option<Value>,
+    /// The name under which a server awaits a summary for it.
+    live: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -28,12 +29,15 @@ pub(super) struct Prepared {
     change: Option<Change>,
     wait: bool,
     request: Option<ModelRequest>,
+    /// The id of the session's open job.
+    job: Option<Value>,
     meter: Breakdown,
     events: Vec<Value>,
 }
 
 struct Live {
-    job: Value,
+    /// Random, since a client may use an id again, and may bring a session from another server.
+    name: String,
     session: Session,
     events: Receiver<Event>,
 }
@@ -46,14 +50,37 @@ impl Sessions {
     pub(super) fn prepare(
         &mut self,
         id: &Value,
-        params: PrepareParams,
+        mut params: PrepareParams,
         jobs: &mut Jobs,
     ) -> Result<Outcome, Failure> {
-        jobs.has_room(id)?;
+        let stored = params.session.take().unwrap_or_default();
+        let place = self.0.iter().position(|live| Some(&live.name) == stored.live.as_ref());
+        let mut live = place.and_then(|place| self.0.remove(place)).unwrap_or_else(Live::new);
+        live.session.restore(stored.state);
+        let outcome = live.prepare(id, params, jobs);
+        // After an error the client still has its old session, which lacks a summary that has just come.
+        if jobs.of_session(&live.name).is_some() || outcome.is_err() && place.is_some() {
+            self.0.push_back(live);
+            // A client that never comes back loses only its summary.
+            self.0.drain(..self.0.len().saturating_sub(2 * MAX_JOBS));
+        }
+        outcome.map(|prepared| Outcome::Prepared(Box::new(prepared)))
+    }
+}
+
+impl Live {
+    fn new() -> Self {
+        let (sender, events) = mpsc::channel();
+        let session = Session::new().with_listener(move |event| _ = sender.send(event));
+        Self { name: format!("{:016x}", RandomState::new().hash_one(())), session, events }
+    }
+
+    fn prepare(&mut self, id: &Value, params: PrepareParams, jobs: &mut Jobs) -> Result<Prepared, Failure> {
+        let Self { name, session, events } = self;
         let compactor = Compactor::from_config(params.config)?;
-        let input = Input::new(params.conversation, params.body.as_deref())?;
+        let source = Source(params.conversation, params.body);
+        let input = source.read()?;
         let history = input.view();
-        let Live { mut job, mut session, events } = self.take(params.session.unwrap_or_default());
         session.set_options(job_options(params.running, params.repo, params.other_conversation_model));
         if params.usage.is_some() {
             session.record(params.usage);
@@ -65,53 +92,34 @@ impl Sessions {
             session.compact(demand.focus.as_deref());
         }
 
-        let mut request = None;
-        let outgoing = session.poll(&compactor, &history, |task| {
+        let (mut request, mut unopened) = (None, None);
+        let mut outgoing = session.poll(&compactor, &history, |task| {
             if params.no_model {
-                task.finish();
-            } else if let Ok(Outcome::Request(first)) = jobs.open(id, |host| run(task, host)) {
-                (request, job) = (Some(first), id.clone());
+                return task.finish();
+            }
+            match jobs.run(id, Work::Task { task, owner: name.clone() }) {
+                Ok(Outcome::Request(first)) => request = Some(first),
+                outcome => unopened = outcome.err(),
             }
         })?;
-        let prepared = Prepared {
+        if let Some(failure) = unopened {
+            return Err(failure);
+        }
+        if let Some(open) = jobs.of_session(name).filter(|_| params.no_model && outgoing.is_none()) {
+            jobs.take(&open)?.finish()?;
+            outgoing = session.poll(&compactor, &history, Task::finish)?;
+        }
+        let job = jobs.of_session(name);
+        Ok(Prepared {
             change: outgoing.as_ref().map(|outgoing| input.projection(outgoing)).transpose()?,
             wait: outgoing.is_none(),
             meter: session.breakdown(&compactor, &history)?,
             events: events.try_iter().map(describe).collect(),
-            session: Stored { state: session.clone(), job: jobs.is_open(&job).then(|| job.clone()) },
+            session: Stored { state: session.clone(), live: job.is_some().then(|| name.clone()) },
             request,
-        };
-        if jobs.is_open(&job) {
-            self.0.retain(|live| live.job != job);
-            self.0.push_back(Live { job, session, events });
-            // A client that never comes back loses only its summary.
-            self.0.drain(..self.0.len().saturating_sub(2 * MAX_JOBS));
-        }
-        Ok(Outcome::Prepared(Box::new(prepared)))
+            job,
+        })
     }
-
-    fn take(&mut self, stored: Stored) -> Live {
-        let place = self.0.iter().position(|live| Some(&live.job) == stored.job.as_ref());
-        let mut live = place.and_then(|place| self.0.remove(place)).unwrap_or_else(|| {
-            let (sender, events) = mpsc::channel();
-            Live {
-                job: Value::Null,
-                session: Session::new().with_listener(move |event| _ = sender.send(event)),
-                events,
-            }
-        });
-        live.session.restore(stored.state);
-        live
-    }
-}
-
-async fn run(task: Task, host: Host) -> Result<Outcome, Failure> {
-    let ask = async |request| match host.ask(request).await {
-        Order::Answer(answer) => answer,
-        Order::Finish => Err(ModelError::cancelled()),
-    };
-    task.run_async(&ask).await;
-    Ok(Outcome::Finished(true))
 }
 
 fn describe(event: Event) -> Value {

@@ -263,6 +263,54 @@ fn a_session_waits_at_the_ceiling_and_recovers_from_one_refusal() {
     assert_eq!(server.call(4, "prepare", refused)["error"]["code"], "not_an_overflow");
 }
 
+/// Parameters under which `prepare` must wait for a summary.
+fn full() -> Value {
+    params_with("config", json!({"window": 9_000}))
+}
+
+fn resumed(mut params: Value, prepared: &Value) -> Value {
+    params["session"] = prepared["session"].clone();
+    params
+}
+
+#[test]
+fn finishing_a_sessions_job_compacts_with_no_model() {
+    let mut server = Server::start();
+    let waiting = server.call(1, "prepare", full())["prepared"].take();
+    let waiting = server.call(2, "prepare", resumed(full(), &waiting))["prepared"].take();
+    assert!(waiting["wait"] == true && waiting["job"] == 1 && waiting["request"].is_null());
+    assert_eq!(server.call(1, "finish", json!({}))["finished"], true);
+    let prepared = server.call(3, "prepare", resumed(full(), &waiting))["prepared"].take();
+    assert_eq!(prepared["events"][1]["report"]["method"], "extract");
+}
+
+#[test]
+fn a_summary_reaches_only_the_conversation_that_it_came_from() {
+    let (mut server, mut other) = (Server::start(), full());
+    other["conversation"]["messages"][0] = say("user", "Count the herons.");
+    let first = server.call(1, "prepare", full())["prepared"].take();
+    assert!(text(&server.call(1, "prepare", other.clone())["error"]["message"]).contains("still open"));
+    while server.call(1, "answer", json!({"reply": {"text": SUMMARY}}))["request"].is_object() {}
+    let second = server.call(1, "prepare", other.clone())["prepared"].take();
+    let herons = SUMMARY.replace("metres", "binoculars");
+    while server.call(1, "answer", json!({"reply": {"text": herons}}))["request"].is_object() {}
+
+    let first = server.call(2, "prepare", resumed(full(), &first)).to_string();
+    let second = server.call(3, "prepare", resumed(other, &second)).to_string();
+    assert!(first.contains("metres") && !first.contains("binoculars"));
+    assert!(second.contains("binoculars") && !second.contains("metres"));
+}
+
+#[test]
+fn abandoned_jobs_make_way_for_new_ones() {
+    let mut server = Server::start();
+    for id in 0..=64 {
+        assert!(server.call(id, "prepare", full())["prepared"]["request"].is_object());
+    }
+    assert_eq!(server.call(0, "finish", json!({}))["error"]["code"], "unknown_id");
+    assert_eq!(server.call(1, "finish", json!({}))["finished"], true);
+}
+
 #[test]
 fn recall_searches_and_opens() {
     let mut server = Server::start();
