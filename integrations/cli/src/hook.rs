@@ -19,8 +19,10 @@ const MAX_CONTEXT_BYTES: usize = 10_000;
 const MAX_EVENT_BYTES: u64 = 64 << 20;
 const EVENT: &str = "the hook's event";
 
-const LEAD_IN: &str = "The conversation has been compacted. Code copied the record below from its whole log. \
-    Where the summary differs from it, trust this record.";
+const FROM_WHOLE_LOG: &str = "Code copied the record below from its whole log. Where the summary differs from it, \
+    trust this record. All that was said, read and run before can still be searched";
+const FROM_PART: &str = "It is a fork whose earlier log is missing, so the record below, which code copied, covers only \
+    its later part. For the rest, rely on the summary. The later part can still be searched";
 
 #[derive(Deserialize)]
 #[serde(expecting = "an object with `hook_event_name`")]
@@ -72,7 +74,12 @@ impl Event {
         if let Some(folder) = &self.cwd {
             options = options.with_worktree(Worktree::at(folder));
         }
-        let opening = format!("{LEAD_IN} {}\n\n", recall_advice(log.format()));
+        let opening = format!(
+            "The conversation has been compacted. {}: call {} with a `query` before you redo work or ask the user \
+            again.\n\n",
+            if input.lacks_start { FROM_PART } else { FROM_WHOLE_LOG },
+            tool_name(log.format()),
+        );
         // With a byte for a token, the target is the hosts' cap.
         let config =
             Config::default().with_window(0).with_target_tokens((MAX_CONTEXT_BYTES - opening.len()) as u64);
@@ -80,7 +87,7 @@ impl Event {
         let context = opening + &compactor.carried(&log.view(), options)?;
 
         let mut notice = format!(
-            "smart-compaction: added {} bytes to the summary; recall can search all {} messages",
+            "smart-compaction: added {} bytes to the summary; recall can search {} messages",
             grouped(context.len() as u64),
             grouped(log.whole().messages().len() as u64),
         );
@@ -107,13 +114,9 @@ impl Event {
 }
 
 /// Codex leaves MCP tools out of its requests, so there the model needs the exact name.
-fn recall_advice(format: Format) -> String {
-    let tool = match format {
+fn tool_name(format: Format) -> &'static str {
+    match format {
         Format::Codex => "`mcp__smart_compaction__recall` (in `exec`: `tools.mcp__smart_compaction__recall`)",
         _ => "the `recall` tool of smart-compaction",
-    };
-    format!(
-        "All that was said, read and run before can still be searched: call {tool} with a `query` before you \
-        redo work or ask the user again."
-    )
+    }
 }

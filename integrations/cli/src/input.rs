@@ -20,6 +20,8 @@ const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 pub(crate) struct Input {
     name: String,
     text: String,
+    /// Whether this is a fork whose earlier history could not be found.
+    pub(crate) lacks_start: bool,
 }
 
 impl Input {
@@ -51,9 +53,10 @@ impl Input {
             if text.len() + input.text.len() > Log::MAX_BYTES {
                 return Err(Failure::input(&input.name, too_large()));
             }
-            input.text = text + input.text.trim_start_matches('\u{feff}');
+            input.text = fork::join(text, &input.text);
         }
-        if base.is_some() {
+        input.lacks_start = base.is_some();
+        if input.lacks_start {
             console::warn(format_args!(
                 "{}: this is a fork, and the log of its earlier history is missing",
                 input.name
@@ -72,7 +75,7 @@ impl Input {
             )
         };
         let text = bytes.and_then(unpacked).and_then(text).map_err(|cause| Failure::input(&name, cause))?;
-        Ok(Self { name, text })
+        Ok(Self { name, text, lacks_start: false })
     }
 
     /// The conversation. Lines that are left out of it are named on standard error.

@@ -112,15 +112,15 @@ pub(crate) fn claude_code_logs_since(since: SystemTime) -> Vec<PathBuf> {
     logs
 }
 
-fn modified(path: &Path) -> Option<SystemTime> {
+pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
     path.metadata().ok().filter(|metadata| metadata.is_file())?.modified().ok()
 }
 
-fn is_log(path: &Path) -> bool {
+pub(crate) fn is_log(path: &Path) -> bool {
     [".jsonl", ".jsonl.zst"].iter().any(|ending| file_name(path).ends_with(ending))
 }
 
-fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
+pub(crate) fn entries(folder: PathBuf) -> impl Iterator<Item = PathBuf> {
     folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path())
 }
 

@@ -16,6 +16,8 @@ use crate::input::Input;
 /// Newest first. What a server of tools has to do is the same in all of them.
 const PROTOCOL_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
 const MAX_LINE_BYTES: u64 = 4 << 20;
+const LACKS_START: &str =
+    "This conversation is a fork whose earlier log is missing, so only its later part is searched.\n\n";
 
 /// A JSON-RPC error.
 struct Refusal {
@@ -129,5 +131,7 @@ fn call(params: &Value, since: SystemTime) -> Result<String, String> {
     };
     let input = Input::read(&path).map_err(unreadable)?;
     let log = input.log().map_err(unreadable)?;
-    Ok(recall::answer(&log.whole(), &params["arguments"], recall::ANSWER_BYTES))
+    let caveat = if input.lacks_start { LACKS_START } else { "" };
+    Ok(caveat.to_owned()
+        + &recall::answer(&log.whole(), &params["arguments"], recall::ANSWER_BYTES - caveat.len()))
 }

@@ -21,6 +21,8 @@ struct Record<'a> {
     uuid: Text<'a>,
     parent_uuid: Text<'a>,
     session_id: Text<'a>,
+    copy_of: Text<'a>,
+    row_source: Text<'a>,
     origin: Option<&'a RawValue>,
     timestamp: Option<&'a RawValue>,
     is_sidechain: Option<bool>,
@@ -129,6 +131,7 @@ struct Reader<'a> {
     /// The reply that later records with the same id add to.
     open_reply: Option<(Text<'a>, usize)>,
     last_prompt: Option<usize>,
+    /// Set from a compaction's boundary until its summary.
     kept: Option<Kept>,
     /// The messages that each record made or added to.
     made: HashMap<Text<'a>, Range<usize>>,
@@ -166,6 +169,9 @@ impl<'a> Reader<'a> {
             return;
         }
         self.tree.now = record.timestamp.map(Time::of).unwrap_or_default();
+        // A plugin's compaction writes the kept records again. The copies stand for them from now on.
+        let original = record.copy_of.clone();
+        self.tree.copies.extend(self.made.get(&original).cloned().into_iter().flatten());
         let (before, is_reply) = (self.tree.len(), &*record.kind == "assistant");
         let mut parent = self.heads.get(&record.parent_uuid).copied();
         if parent.is_some() {
@@ -184,7 +190,10 @@ impl<'a> Reader<'a> {
         }
         if !uuid.is_empty() {
             let reply = self.open_reply.as_ref().filter(|_| is_reply).map(|&(_, index)| index..index + 1);
-            self.made.insert(uuid.clone(), reply.unwrap_or(before..self.tree.len()));
+            let made = reply.unwrap_or(before..self.tree.len());
+            // A copy of a copy names the original too.
+            self.made.extend((!original.is_empty()).then(|| (original, made.clone())));
+            self.made.insert(uuid.clone(), made);
             // Hook output can stand between a new root and its prompt.
             let is_before_messages = parent == Some(None) && self.tree.len() == before;
             self.heads.insert(uuid, self.tree.head().filter(|_| !is_before_messages));
@@ -194,7 +203,7 @@ impl<'a> Reader<'a> {
     /// `parent` is where the record's parent stands, if that is known.
     fn user(&mut self, record: Record<'a>, parent: Option<Option<usize>>) {
         let content = record.message.unwrap_or_default().content;
-        if record.is_compact_summary == Some(true) {
+        if record.is_compact_summary == Some(true) || self.kept.is_some() && &*record.row_source == "hook" {
             self.deliver();
             self.tree.push_summary(content.into_parts(part), self.kept.take().unwrap_or(Kept::Nothing));
             (self.heads, self.seen) = Default::default();
@@ -300,7 +309,7 @@ impl<'a> Reader<'a> {
                 Kept::Listed(Vec::from_iter(messages.collect::<BTreeSet<_>>()))
             });
             let segment = boundary.preserved_segment.and_then(|kept| *self.heads.get(&kept.head_uuid)?);
-            self.kept = listed.or(segment.map(Kept::From));
+            self.kept = listed.or(segment.map(Kept::From)).or(Some(Kept::Nothing));
         }
         if let Some(boundary) = record.microcompact_metadata {
             self.tree

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::agent_home::{HOSTS_SUMMARY, Home, Story};
+use crate::agent_home::{HOSTS_SUMMARY, Home, Story, claude_code_records};
 use crate::run::{RULE, Run, finish};
 
 const STORY: Story<'static> =
@@ -56,6 +56,29 @@ fn a_subagent_gets_its_own_words() {
     event["agent_id"] = json!("7f");
     let text = context(&hook(&home, event));
     assert!(text.contains("Count the ferries.") && !text.contains(RULE), "{text}");
+}
+
+#[test]
+fn a_fork_inherits_from_its_ancestors_or_says_that_it_cannot() {
+    let home = Home::new();
+    let records = claude_code_records(STORY);
+    let said = |uuid: &str, text: &str| json!({"type": "user", "uuid": uuid, "message": {"content": text}});
+    let second = json!({"type": "system", "subtype": "compact_boundary", "uuid": "b2"});
+    let log = |name: &str, parts: &[&[Value]]| {
+        home.write(&format!(".claude/projects/{name}.jsonl"), &parts.concat())
+    };
+    let first = log("-other/first", &[&records, &[said("x1", "Only the parent heard this.")]]);
+    log("-work/middle", &[&records[3..], &[said("x2", "Round the levels."), second.clone()]]);
+    log("-work/sibling", &[&[second.clone(), said("x3", "Only the sibling heard this.")]]);
+    let fork = log("-work/fork", &[&[second, said("x2", "Round the levels."), said("x4", "Go on.")]]);
+
+    let text = context(&hook(&home, compacted(&fork)));
+    assert!(text.contains(RULE) && text.contains("levels.csv") && text.contains("whole log"), "{text}");
+    assert!(text.matches("Round the levels.").count() == 1 && !text.contains("heard this"), "{text}");
+
+    std::fs::remove_file(first).unwrap();
+    let text = context(&hook(&home, compacted(&fork)));
+    assert!(text.contains("only its later part") && !text.contains("trust this record"), "{text}");
 }
 
 #[test]

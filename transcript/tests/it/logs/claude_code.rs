@@ -138,3 +138,23 @@ fn a_clearing_empties_results_and_makes_earlier_usage_stale() {
         ["Assistant: c1=Read{}", "Tool: c1>[Old tool result content cleared]", "Assistant: done @50+1"]
     );
 }
+
+#[test]
+fn a_plugins_compaction_starts_a_round_and_its_copies_count_once() {
+    let with = |mut record: Value, key: &str, value: &str| {
+        record[key] = json!(value);
+        record
+    };
+    let log = lines(&[
+        user("u1", "", json!("Read it.")),
+        reply("a1", "m1", call("c1"), (100, 1)),
+        user("r1", "a1", result("c1", "one")),
+        json!({"type": "system", "subtype": "compact_boundary", "uuid": "b", "compactMetadata": {}}),
+        with(user("s", "b", json!("The summary.")), "rowSource", "hook"),
+        with(reply("a2", "m1", call("c1"), (1, 0)), "copyOf", "a1"),
+        with(user("r2", "a1", result("c1", "one")), "copyOf", "r1"),
+    ]);
+    assert_eq!(next_request(&log), ["Checkpoint: The summary.", "Assistant: c1=Read{} @1+0", "Tool: c1>one"]);
+    let log = smart_compaction_transcript::Log::read(&log).unwrap();
+    assert_eq!(Vec::from_iter(log.view().earlier().iter().map(super::describe)), ["User: Read it."]);
+}
