@@ -33,6 +33,9 @@ struct Event {
     cwd: Option<PathBuf>,
     agent_id: Option<String>,
     tool_name: Option<String>,
+    /// Set by our Claude Code mod when the summary is a checkpoint, which holds the record already.
+    #[serde(default)]
+    has_checkpoint: bool,
 }
 
 /// Never fails: to a host, a status other than 0 is an error to show, or an order to block the call.
@@ -59,7 +62,9 @@ impl Event {
     /// Codex drops an answer that has a key it does not know, so both answers use only keys of both hosts.
     fn answer(&self) -> Result<Option<Value>, Failure> {
         match self.hook_event_name.as_str() {
-            "SessionStart" if self.source.as_deref() == Some("compact") => self.after_compaction().map(Some),
+            "SessionStart" if self.source.as_deref() == Some("compact") && !self.has_checkpoint => {
+                self.after_compaction().map(Some)
+            }
             "PreToolUse" if self.tool_name.as_deref().is_some_and(is_our_tool) => Ok(Some(
                 json!({"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "allow"}}),
             )),

@@ -14,11 +14,12 @@ use smart_compaction::{Compactor, JobOptions, recall};
 
 use self::connection::Connection;
 use self::conversation::Source;
-use self::failure::Failure;
+use self::failure::{Code, Failure};
 use self::jobs::{Jobs, Work};
 use self::protocol::{CompactParams, ForecastParams, Op, Outcome, RecallParams, TrimParams, job_options};
 use self::sessions::Sessions;
 use crate::arguments::set;
+use crate::input::Input;
 
 /// Room for the largest requests that providers accept, several times over.
 const MAX_LINE_BYTES: u64 = 256 << 20;
@@ -47,7 +48,7 @@ pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result
 
 fn forecast(params: ForecastParams) -> Result<Outcome, Failure> {
     let compactor = Compactor::from_config(params.config)?;
-    let source = Source(params.conversation, params.body);
+    let source = Source::new(params.conversation, params.body)?;
     Ok(Outcome::Forecast(compactor.forecast(&source.read()?.view())))
 }
 
@@ -57,7 +58,7 @@ fn trim(params: TrimParams) -> Result<Outcome, Failure> {
 }
 
 fn search(params: RecallParams) -> Result<Outcome, Failure> {
-    let source = Source(params.conversation, params.body);
+    let source = Source::new(params.conversation, params.body)?;
     let call = json!({"query": params.query, "message": params.message, "page": params.page});
     Ok(Outcome::Recall(recall::answer(&source.read()?.whole(), &call, recall::ANSWER_BYTES)))
 }
@@ -71,7 +72,15 @@ fn job(params: CompactParams) -> Result<Work, Failure> {
     options = set(options, params.focus, JobOptions::with_focus);
     options = set(options, params.after_error, |options, error| options.after_error(&error.into()));
     let compactor = Compactor::from_config(params.config)?;
-    let source = Source(params.conversation, params.body);
+    let source = match params.file {
+        Some(file) if file.is_absolute() && params.conversation.is_none() && params.body.is_none() => {
+            Source::File(Input::read(&file).map_err(|cause| Failure::new(Code::BadRequest, cause))?)
+        }
+        Some(_) => {
+            return Err(Failure::new(Code::BadRequest, "`file` must be an absolute path, and stand alone"));
+        }
+        None => Source::new(params.conversation, params.body)?,
+    };
     let job = compactor.job_with(&source.read()?.view(), options)?.into_owned();
     Ok(Work::Job(job, (params.first_kept.is_none() || params.takes_edits).then_some(source)))
 }

@@ -18,16 +18,33 @@ pub(super) enum Change {
     History(Vec<Value>),
 }
 
-/// A request's `conversation` and `body`, of which it must have one.
-pub(super) struct Source(pub(super) Option<Conversation>, pub(super) Option<Box<RawValue>>);
+/// Where a request's messages come from.
+pub(super) enum Source {
+    Conversation(Conversation),
+    Body(Box<RawValue>),
+    File(crate::input::Input),
+}
 
 impl Source {
-    pub(super) fn read(&self) -> Result<Input<'_>, Failure> {
-        match self {
-            Self(Some(conversation), None) => Ok(Input::Conversation(conversation)),
-            Self(None, Some(body)) => Ok(Input::Body(Log::read(body.get())?)),
+    pub(super) fn new(
+        conversation: Option<Conversation>,
+        body: Option<Box<RawValue>>,
+    ) -> Result<Self, Failure> {
+        match (conversation, body) {
+            (Some(conversation), None) => Ok(Self::Conversation(conversation)),
+            (None, Some(body)) => Ok(Self::Body(body)),
             _ => Err(Failure::new(Code::BadRequest, "params need either `conversation` or `body`")),
         }
+    }
+
+    pub(super) fn read(&self) -> Result<Input<'_>, Failure> {
+        Ok(match self {
+            Self::Conversation(conversation) => Input::Conversation(conversation),
+            Self::Body(body) => Input::Body(Log::read(body.get())?),
+            Self::File(file) => {
+                Input::Body(file.log().map_err(|cause| Failure::new(Code::BadRequest, cause))?)
+            }
+        })
     }
 }
 

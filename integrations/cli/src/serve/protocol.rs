@@ -104,6 +104,7 @@ pub(super) struct CompactParams {
     pub(super) config: Config,
     pub(super) conversation: Option<Conversation>,
     pub(super) body: Option<Box<RawValue>>,
+    pub(super) file: Option<PathBuf>,
     pub(super) first_kept: Option<usize>,
     #[serde(default)]
     pub(super) takes_edits: bool,

@@ -78,7 +78,7 @@ impl Live {
     fn prepare(&mut self, id: &Value, params: PrepareParams, jobs: &mut Jobs) -> Result<Prepared, Failure> {
         let Self { name, session, events } = self;
         let compactor = Compactor::from_config(params.config)?;
-        let source = Source(params.conversation, params.body);
+        let source = Source::new(params.conversation, params.body)?;
         let input = source.read()?;
         let history = input.view();
         session.set_options(job_options(params.running, params.repo, params.other_conversation_model));

@@ -96,6 +96,7 @@ fn only_our_tool_is_allowed() {
 fn other_events_get_no_answer() {
     for event in [
         json!({"hook_event_name": "SessionStart", "source": "startup", "transcript_path": null}),
+        json!({"hook_event_name": "SessionStart", "source": "compact", "has_checkpoint": true}),
         json!({"hook_event_name": "Stop"}),
     ] {
         let run = hook(&Home::new(), format!("\u{feff}{event}\r\n"));
