@@ -1,9 +1,9 @@
-//! Learns the table behind `rule_score` from `data`, writes it, and measures it.
+//! Learns the table behind `rule_score` from `data`, writes it, and measures it on `held_out`.
 //!
 //! `cargo run -p smart-compaction-identifiers --example learn_rules`
 //!
-//! A data file holds one language, a sentence to a line, under the headings `[rule]` and `[talk]`.
-//! Lines before the first heading are comments.
+//! A data file holds one language, a sentence to a line, under the headings `[rule]` and `[talk]`. Rules with no
+//! cue word may stand apart, under `[implied]`. Lines before the first heading are comments.
 
 #[path = "../../src/rules/features.rs"]
 mod features;
@@ -11,28 +11,36 @@ mod features;
 use std::{fs, io};
 
 use features::{SLOTS, STEP, features, score};
+use smart_compaction_identifiers::sentences;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const EPOCHS: u32 = 20;
 const RATE: f64 = 0.5;
-const FOLDS: usize = 5;
+const RULE: &str = "[rule]";
+const IMPLIED: &str = "[implied]";
+const TALK: &str = "[talk]";
 
 struct Line {
     text: String,
-    is_rule: bool,
-    file: usize,
+    class: &'static str,
+    file: String,
 }
 
 fn main() -> io::Result<()> {
-    let lines = read("data")?;
-    fs::write(format!("{ROOT}/src/rules/weights.bin"), *learn(lines.iter()))?;
-    let mut scored = Vec::new();
-    for fold in 0..FOLDS {
-        let table = learn((0..).zip(&lines).filter(|(at, _)| at % FOLDS != fold).map(|(_, line)| line));
-        scored.extend(lines.iter().skip(fold).step_by(FOLDS).map(|line| (line, score(&table, &line.text))));
+    let table = learn(&read("data")?);
+    fs::write(format!("{ROOT}/src/rules/weights.bin"), *table)?;
+    let held_out = read("held_out")?;
+    let best = |line: &Line| sentences(&line.text).map(|range| score(&table, &line.text[range])).max();
+    for lines in held_out.chunk_by(|a, b| a.file == b.file) {
+        let scores = |class| lines.iter().filter(move |line| line.class == class).map(best);
+        let mut talk: Vec<_> = scores(TALK).collect();
+        talk.sort();
+        let bar = talk[talk.len() * 85 / 100];
+        for class in [RULE, IMPLIED] {
+            let (above, all) = (scores(class).filter(|score| *score > bar).count(), scores(class).count());
+            println!("{} {class}: {above} of {all} above 85% of {} talk", lines[0].file, talk.len());
+        }
     }
-    let right = scored.iter().filter(|(line, score)| line.is_rule == (*score > 0)).count();
-    println!("cross-validation: {right} of {} on the right side of 0", scored.len());
     Ok(())
 }
 
@@ -41,12 +49,15 @@ fn read(folder: &str) -> io::Result<Vec<Line>> {
     let mut paths = entries.map(|entry| Ok(entry?.path())).collect::<io::Result<Vec<_>>>()?;
     paths.sort();
     let mut lines = Vec::new();
-    for (file, path) in paths.iter().enumerate() {
+    for path in &paths {
+        let file = path.file_name().unwrap_or_default().to_string_lossy();
         let mut class = None;
         for text in fs::read_to_string(path)?.lines() {
-            match text {
-                "[rule]" | "[talk]" => class = Some(text == "[rule]"),
-                _ => lines.extend(class.map(|is_rule| Line { text: text.into(), is_rule, file })),
+            match [RULE, IMPLIED, TALK].into_iter().find(|heading| *heading == text) {
+                None => {
+                    lines.extend(class.map(|class| Line { text: text.into(), class, file: file.to_string() }))
+                }
+                heading => class = heading,
             }
         }
     }
@@ -54,21 +65,22 @@ fn read(folder: &str) -> io::Result<Vec<Line>> {
 }
 
 /// Logistic regression by gradient descent, in a fixed order.
-fn learn<'a>(lines: impl Iterator<Item = &'a Line>) -> Box<[u8; SLOTS]> {
+fn learn(lines: &[Line]) -> Box<[u8; SLOTS]> {
     let mut samples: Vec<_> = lines
+        .iter()
         .map(|line| {
             let mut slots = Vec::new();
             features(&line.text, |slot| slots.push(slot));
             (line, slots)
         })
         .collect();
-    samples.sort_by_key(|(line, slots)| (slots.iter().sum::<usize>() % 1009, line.file));
+    samples.sort_by_key(|(_, slots)| slots.iter().sum::<usize>() % 1009);
     let mut weights = vec![0.0; SLOTS];
     for _ in 0..EPOCHS {
         for (line, slots) in &samples {
             let scale = (slots.len() as f64).sqrt().recip();
             let odds = (scale * slots.iter().map(|&slot| weights[slot]).sum::<f64>()).exp();
-            let error = f64::from(u8::from(line.is_rule)) - odds / (1.0 + odds);
+            let error = f64::from(u8::from(line.class != TALK)) - odds / (1.0 + odds);
             slots.iter().for_each(|&slot| weights[slot] += RATE * error * scale);
         }
     }
@@ -78,6 +90,6 @@ fn learn<'a>(lines: impl Iterator<Item = &'a Line>) -> Box<[u8; SLOTS]> {
 #[test]
 fn the_table_is_what_the_data_gives() -> io::Result<()> {
     let stored = fs::read(format!("{ROOT}/src/rules/weights.bin"))?;
-    assert!(stored == *learn(read("data")?.iter()), "run this example to learn the table again");
+    assert!(stored == *learn(&read("data")?), "run this example to learn the table again");
     Ok(())
 }
