@@ -312,6 +312,23 @@ fn working_names_are_those_that_the_agent_used_carried_and_free_of_secrets() {
 }
 
 #[test]
+fn a_secret_that_answers_a_question_is_not_carried() {
+    let mut session = Session::new("Restore the backup.");
+    session.say(Role::Assistant, "The archive is locked. What is the password?");
+    session.say(Role::User, "it's hunter2, and keep the old copy");
+    let asked = json!({"questions": [{"question": "Which disk?"}, {"question": "What is the PIN?"}]});
+    let answered = r#"User has answered your questions: "Which disk?"="7200", "What is the PIN?"="482193"."#;
+    session.call("AskUserQuestion", asked, answered);
+    session.say(Role::Assistant, "And the token for the mirror?");
+    session.say(Role::User, "I don't know");
+    session.compact();
+    assert!(!session.text.contains("hunter2") && !session.text.contains("482193"), "{}", session.text);
+    for kept in ["it's [REDACTED], and keep the old copy", "7200", "I don't know"] {
+        assert!(session.text.contains(kept), "{}", session.text);
+    }
+}
+
+#[test]
 fn tasks_made_in_one_round_are_ticked_off_in_the_next() {
     let mut session = Session::new("Write the tool.");
     session.call("TaskCreate", json!({"subject": "Parse"}), "Task #1 created");

@@ -103,6 +103,7 @@ pub(super) fn secret(text: &str, clue: Range<usize>) -> Option<Range<usize>> {
     if is_placeholder(judged)
         || is_location(judged)
         || is_reference(judged, name)
+        || (quote.is_none() && separator.starts_with(':') && is_verdict(before, name, judged, after))
         || (quote.is_none() && !is_setting && phrase.is_none() && is_code(judged, before, after))
     {
         return None;
@@ -210,7 +211,7 @@ pub(super) fn bare(rest: &str, is_query: bool) -> &str {
 }
 
 /// A path or a URL says where the secret is kept. A URL's own password has its own rule.
-fn is_location(value: &str) -> bool {
+pub(super) fn is_location(value: &str) -> bool {
     let is_path =
         value.starts_with('/') && !value.contains(['+', '=']) && !value.contains(char::is_uppercase);
     let is_file = value.rsplit_once('.').is_some_and(|(stem, ending)| {
@@ -249,6 +250,25 @@ fn is_reference(value: &str, name: &str) -> bool {
                 && name != "SECRET"
                 && value.contains(['-', '/', '='])
                 && !value.contains("secret-"))
+}
+
+/// `PASS: X` is a test's verdict where the line is laid out as a report, or X is a name and no account stands near.
+fn is_verdict(before: &str, name: &str, value: &str, after: &str) -> bool {
+    if !name.eq_ignore_ascii_case("pass") {
+        return false;
+    }
+    let is_timed =
+        after.strip_prefix(" (").is_some_and(|time| time.starts_with(|c: char| c.is_ascii_digit()));
+    let is_word =
+        |word: &&str| word.len() >= 3 && word.starts_with(char::is_alphabetic) && !looks_generated(word);
+    let is_name = value.split(['_', '-', '.', '/', ':']).filter(is_word).count() >= 2
+        || value
+            .strip_prefix("Test")
+            .or(value.strip_prefix("test"))
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_uppercase() || c == '_'));
+    let near = trailing(before, 80, |_| true).to_ascii_lowercase();
+    let has_account = ["user:", "username:", "login:", "email:"].iter().any(|field| near.contains(field));
+    before.ends_with("--- ") || is_timed || is_name && !has_account
 }
 
 /// Whether an unquoted value is an expression, a type or prose, where it could also be YAML or INI.

@@ -1,5 +1,6 @@
 //! One search finds the literals that any secret must contain; a rule then looks only at the text around each.
 
+mod answer;
 mod assignment;
 mod commands;
 mod credentials;

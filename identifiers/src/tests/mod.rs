@@ -1,5 +1,6 @@
 //! The crate through its public interface.
 
+mod answers;
 mod finding;
 mod properties;
 mod redacting;

@@ -201,6 +201,8 @@ fn passwords_in_everyday_places() {
         "gh secret set DEPLOY_TOKEN --body \"§\"",
         "db.test:5432:shop:app:§",
         "user: ada, pw: §",
+        "USER: ada\nPASS: §",
+        "environment:\n  PASS: §\n",
     ];
     for frame in frames {
         assert_redacted(frame, &["Otter", "41", "lamp"].concat());
@@ -214,6 +216,8 @@ fn what_only_looks_like_a_secret_stays() {
     for text in [
         "git switch sk-2041-invoice-rounding-fix",
         "git switch sk-2041-internationalization",
+        "=== RUN   TestParseV2Header\n--- PASS: TestParseV2Header (0.00s)\n    --- PASS: Fuzz2Bytes",
+        "PASS: test_utf8_names\nPASS: sha256-round-trip\nPass: Decode64Bit (12 ms)",
         "existingSecret: orders-db-v2",
         "--private-key /srv/keys/prod1.pem",
         "S3_KEY=exports/2026/orders.parquet",
