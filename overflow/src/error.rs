@@ -21,6 +21,10 @@ pub enum ErrorKind {
     PossibleOverflow,
     /// The input fits, but not with the output that was asked for.
     OutputTooLarge,
+    /// More output was asked for than the model or the account allows, whatever the input.
+    OutputLimit,
+    /// The request has too many images, documents or pages, or one that is too large.
+    TooMuchMedia,
     /// The key is missing, wrong or expired.
     Authentication,
     /// The key may not use this model.
@@ -44,12 +48,14 @@ impl fmt::Display for ErrorKind {
         f.write_str(match self {
             Self::Overflow => "request too long",
             Self::PossibleOverflow => "request refused",
-            Self::OutputTooLarge => "output limit too large",
+            Self::OutputTooLarge => "no room for the output",
+            Self::OutputLimit => "output limit too large",
+            Self::TooMuchMedia => "too much media",
             Self::Authentication => "authentication failed",
             Self::Permission => "permission denied",
             Self::Quota => "quota used up",
             Self::RateLimit => "rate limited",
-            Self::Overload => "provider overloaded",
+            Self::Overload => "provider overloaded or down",
             Self::Timeout => "timed out",
             Self::Cancelled => "cancelled",
             Self::Unknown => "model call failed",
@@ -64,6 +70,8 @@ pub struct ModelError {
     status: Option<u16>,
     message: String,
     limit_tokens: Option<u64>,
+    output_limit_tokens: Option<u64>,
+    is_for_bytes: bool,
     retry_after: Option<Duration>,
 }
 
@@ -72,12 +80,17 @@ impl ModelError {
     pub fn new(status: Option<u16>, body: &str) -> Self {
         let body = start(body, MAX_BODY_BYTES);
         let kind = classify::kind(status, body);
-        let names_limit = matches!(kind, ErrorKind::Overflow | ErrorKind::OutputTooLarge);
+        let is_for_bytes = matches!(kind, ErrorKind::Overflow | ErrorKind::PossibleOverflow)
+            && classify::is_for_bytes(status, body);
+        let names_limit = matches!(kind, ErrorKind::Overflow | ErrorKind::OutputTooLarge) && !is_for_bytes;
         Self {
             kind,
             status,
             message: message(body),
             limit_tokens: names_limit.then(|| classify::limit_tokens(body)).flatten(),
+            output_limit_tokens: classify::output_limit_tokens(body)
+                .filter(|_| kind == ErrorKind::OutputLimit),
+            is_for_bytes,
             retry_after: classify::retry_after(body),
         }
     }
@@ -94,7 +107,15 @@ impl ModelError {
 
     /// For a client whose errors are already typed.
     pub fn of_kind(kind: ErrorKind) -> Self {
-        Self { kind, status: None, message: String::new(), limit_tokens: None, retry_after: None }
+        Self {
+            kind,
+            status: None,
+            message: String::new(),
+            limit_tokens: None,
+            output_limit_tokens: None,
+            is_for_bytes: false,
+            retry_after: None,
+        }
     }
 
     /// Adds the limit that a too-long request passed.
@@ -107,6 +128,17 @@ impl ModelError {
     #[must_use]
     pub fn with_retry_after(self, wait: Duration) -> Self {
         Self { retry_after: Some(wait), ..self }
+    }
+
+    /// Adds the wait that the reply's headers ask for; `header` looks one up by its name in lower case. A date in
+    /// place of the seconds is ignored.
+    #[must_use]
+    pub fn with_headers<'h>(self, header: impl Fn(&str) -> Option<&'h str>) -> Self {
+        let number = |name| header(name)?.trim().parse::<f64>().ok();
+        let seconds =
+            number("retry-after-ms").map(|millis| millis / 1000.0).or_else(|| number("retry-after"));
+        let wait = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+        Self { retry_after: wait.or(self.retry_after), ..self }
     }
 
     /// Why the call failed.
@@ -122,6 +154,16 @@ impl ModelError {
     /// The limit that a too-long request passed, where the error names it.
     pub fn limit_tokens(&self) -> Option<u64> {
         self.limit_tokens
+    }
+
+    /// The most output that may be asked for, where an [`ErrorKind::OutputLimit`] names it.
+    pub fn output_limit_tokens(&self) -> Option<u64> {
+        self.output_limit_tokens
+    }
+
+    /// Whether the same request with less media may pass: it had too much of it, or too many bytes.
+    pub fn blames_media(&self) -> bool {
+        self.kind == ErrorKind::TooMuchMedia || self.is_for_bytes
     }
 
     /// How long to wait, where the header or the body says so.

@@ -28,7 +28,9 @@ impl Usage {
         let is_summed =
             sum(usage, &["/server_tool_use/web_search_requests", "/server_tool_use/web_fetch_requests"]) > 0
                 || has_type(&value["content"], &["server_tool_use", "mcp_tool_use"]);
-        let last_pass = passes.and_then(|all| all.iter().rfind(|pass| pass["type"] == "message"));
+        // Where another model stood in, its pass has a type of its own, after that of the model that declined.
+        let is_reply = |pass: &&Value| pass["type"] == "message" || pass["type"] == "fallback_message";
+        let last_pass = passes.and_then(|all| all.iter().rfind(is_reply));
         let usage = last_pass.or((!is_summed).then_some(usage))?;
         let prompt = ["/input_tokens", "/cache_creation_input_tokens", "/cache_read_input_tokens"];
         Self::new(sum(usage, &prompt), sum(usage, &["/output_tokens"]))
@@ -99,6 +101,21 @@ impl Usage {
             .with_reasoning(thoughts)
             .with_cached(sum(usage, &["/cachedContentTokenCount", "/cached_content_token_count"]))
             .known()
+    }
+
+    /// For a client library that counts for itself and also shows the provider's reply. Anthropic's, Bedrock's and
+    /// OpenAI Responses' are read here, since libraries miss their cache or their sums; any other gives `counted`.
+    pub fn of_reply(reply: &Value, counted: Option<Self>) -> Option<Self> {
+        let usage = find(reply, &["/usage", "/response/usage"]);
+        if usage["inputTokens"].is_number() {
+            Self::bedrock(reply)
+        } else if !usage["input_tokens"].is_number() || usage["prompt_tokens"].is_number() {
+            counted
+        } else if find(reply, &["/output", "/response/output"]).is_array() {
+            Self::openai_responses(reply)
+        } else {
+            Self::anthropic(reply)
+        }
     }
 
     fn known(self) -> Option<Self> {

@@ -12,10 +12,10 @@ use crate::assemble::{Assembly, Material};
 use crate::checkpoint::Summary;
 use crate::config::setup::Setup;
 use crate::job::basis::Basis;
-use crate::job::ladder::{Ladder, Sent};
+use crate::job::ladder::Ladder;
 use crate::job::prompt::{Asked, Progress, Sources};
 use crate::job::written::{Prose, Written};
-use crate::overflow::{ErrorKind, ModelError};
+use crate::overflow::{ErrorKind, ModelError, Usage};
 use crate::plan::Plan;
 use crate::plan::clear;
 use crate::plan::outline::Outline;
@@ -126,10 +126,7 @@ impl<'v> Job<'v> {
                 }
                 Some(self.redactor.apply(&error.to_string()).into_owned())
             }
-            Ok(_)
-                if let Some(read) =
-                    usage.and_then(|usage| cut_by_server(usage.prompt_tokens(), asked.sent)) =>
-            {
+            Ok(_) if let Some(read) = usage.and_then(|usage| self.cut_by_server(usage, &asked.request)) => {
                 self.ladder.too_long(Some(read), asked.sent);
                 Some(format!("the server read only {read} tokens of the request"))
             }
@@ -273,6 +270,14 @@ impl<'v> Job<'v> {
         }
     }
 
+    /// How much of the request the server read, if that was not all.
+    fn cut_by_server(&self, usage: Usage, request: &Request) -> Option<u64> {
+        let Outline { meter, before, .. } = &self.basis.outline;
+        let rest = if request.follows_history { before.expected() } else { meter.expected(&request.system) };
+        let expected = rest.saturating_add(meter.expected(&request.prompt));
+        Some(usage.prompt_tokens()).filter(|&read| self.ladder.was_cut(read, expected))
+    }
+
     fn accept(&self, reply: &Reply, request: &Request) -> Result<Summary, String> {
         if let Some(defect) = reply.defect() {
             return Err(defect);
@@ -299,12 +304,4 @@ impl std::fmt::Debug for Job<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.debug_struct("Job").field("attempts", &self.attempts).finish_non_exhaustive()
     }
-}
-
-/// Some servers cut an oversized prompt and answer as if nothing had happened. Tokenizers differ, and our
-/// figure is an upper one, so only a far smaller count shows it.
-fn cut_by_server(reported_tokens: u64, sent: Sent) -> Option<u64> {
-    const SMALLEST_WINDOW: u64 = 1_000;
-    (reported_tokens >= SMALLEST_WINDOW && reported_tokens < sent.prompt_tokens / 5 * 2)
-        .then_some(reported_tokens)
 }

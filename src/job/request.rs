@@ -35,7 +35,7 @@ impl Request {
         self.model
     }
 
-    /// How long to wait first; zero except after a rate limit or an overload.
+    /// How long to wait first; zero except after a rate limit or a server error.
     pub fn delay(&self) -> Duration {
         self.delay
     }

@@ -75,7 +75,7 @@ pub(crate) fn is_nearly_full(forecast: &Forecast) -> bool {
 pub(crate) fn is_overflow(error: &ModelError, is_nearly_full: bool) -> bool {
     match error.kind() {
         ErrorKind::Overflow | ErrorKind::OutputTooLarge => true,
-        ErrorKind::PossibleOverflow => is_nearly_full || error.status() == Some(413),
+        ErrorKind::PossibleOverflow => is_nearly_full || error.blames_media(),
         _ => false,
     }
 }

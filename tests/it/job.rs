@@ -146,7 +146,7 @@ fn each_class_of_error_takes_its_own_way_down_the_ladder() {
         (ModelError::new(Some(403), "forbidden"), 1),
         (ModelError::new(Some(429), r#"{"error": {"type": "insufficient_quota"}}"#), 1),
         (ModelError::timeout(), 2),
-        (ModelError::new(Some(500), "oops"), 2),
+        (ModelError::new(Some(500), "oops"), 4),
         (ModelError::new(Some(429), "slow down"), 4),
     ];
     for (error, calls) in cases {
@@ -158,6 +158,57 @@ fn each_class_of_error_takes_its_own_way_down_the_ladder() {
     }
     let (result, requests) = run(config(), JobOptions::new(), &history(20), |_| Err(ModelError::cancelled()));
     assert!(matches!(result, Err(Error::Cancelled)) && requests.len() == 1);
+}
+
+#[test]
+fn a_server_error_is_tried_again_after_growing_waits() {
+    for status in [500, 502, 503, 504, 529] {
+        let (_, requests) =
+            run(config(), JobOptions::new(), &history(20), |_| Err(ModelError::new(Some(status), "")));
+        assert_eq!(
+            requests.iter().map(|request| request.delay().as_secs()).collect::<Vec<_>>(),
+            [0, 2, 4, 8]
+        );
+    }
+}
+
+#[test]
+fn a_model_that_is_out_of_reach_gives_way_to_the_conversations() {
+    for (status, body) in
+        [(404, "model_not_found"), (429, "Rate limit reached for `small` on tokens per day")]
+    {
+        let options = JobOptions::new().with_other_conversation_model();
+        let (_, requests) =
+            run(config(), options, &history(20), |_| Err(ModelError::new(Some(status), body)));
+        let models: Vec<_> = requests.iter().map(Request::model).collect();
+        assert_eq!(models, [ModelChoice::Chosen, ModelChoice::Conversation]);
+    }
+}
+
+#[test]
+fn a_limit_on_the_output_lowers_only_the_output() {
+    let error =
+        ModelError::new(Some(400), "The maximum tokens you requested exceeds the model limit of 1000.");
+    let (_, requests) =
+        run(config(), JobOptions::new(), &history(20), |call| [Err(error.clone()), good(0)][call].clone());
+    assert_eq!(requests[1].max_output_tokens(), 1_000);
+    assert!(requests[1].prompt().len() > requests[0].prompt().len() - 10);
+    let (result, _) = run(config(), JobOptions::new().after_error(&error), &history(20), good);
+    assert!(matches!(result, Err(Error::NotAnOverflow)));
+}
+
+#[test]
+fn a_prompt_that_lost_only_a_third_is_doubted_once() {
+    let config = Config::default().with_window(64_000).with_keep_tokens(1_500);
+    let (compaction, requests) = run(config, JobOptions::new(), &history(400), |_| {
+        Ok(Reply::new(SUMMARY).with_usage(Usage::new(24_576, 60)))
+    });
+    let compaction = compaction.unwrap();
+    assert!(compaction.report().attempts()[0].failure().unwrap().contains("read only 24576 tokens"));
+    assert!(
+        compaction.report().method() == Method::Model
+            && requests[1].prompt().len() < requests[0].prompt().len()
+    );
 }
 
 #[test]

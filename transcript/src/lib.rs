@@ -26,6 +26,7 @@
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
 mod alternation;
+mod binding;
 mod date;
 mod digest;
 mod edit;

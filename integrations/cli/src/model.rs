@@ -2,7 +2,6 @@
 
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde_json::{Value, json};
 use smart_compaction::{ModelChoice, ModelError, Reply, Request, Usage};
@@ -90,8 +89,8 @@ impl Server {
             return Ok(reply);
         }
         // In a stream the error comes last, after text that is no part of it.
-        let streamed_error = json.filter(|json| is_success && !json["error"].is_null());
-        let body = streamed_error.map_or(body, |json| json!({"error": json["error"]}).to_string());
+        let inner_error = json.as_ref().filter(|_| is_success).and_then(error_in);
+        let body = inner_error.map_or(body, |error| json!({"error": error}).to_string());
         let wants_other_key =
             status == 400 && body.contains("max_completion_tokens") && body.contains("not supported");
         if wants_other_key && self.api == Api::Chat && self.output_key == "max_tokens" {
@@ -99,7 +98,7 @@ impl Server {
             return self.call(name, request);
         }
         let error = ModelError::new(Some(status), &self.key.hide_in_error(&body));
-        Err(set(error, retry_after(&headers), ModelError::with_retry_after))
+        Err(error.with_headers(|name| headers.get(name)?.to_str().ok()))
     }
 
     fn body(&self, name: &str, request: &Request) -> Value {
@@ -145,7 +144,7 @@ impl Server {
         };
         let is_reply =
             if self.api == Api::Chat { message.is_object() } else { message["content"].is_array() };
-        if !is_reply || !body["error"].is_null() {
+        if !is_reply || error_in(body).is_some() {
             return None;
         }
         let blocks = || message["content"].as_array().into_iter().flatten();
@@ -163,6 +162,10 @@ impl Server {
             set(reply, stop_reason, |reply, reason| reply.with_stop_reason(&self.key.hide_in_reply(reason)));
         Some(if calls_a_tool { reply.with_tool_call() } else { reply })
     }
+}
+
+fn error_in(body: &Value) -> Option<&Value> {
+    [&body["error"], &body["choices"][0]["error"]].into_iter().find(|error| !error.is_null())
 }
 
 fn endpoint(url: &Uri, api: Api) -> String {
@@ -183,11 +186,4 @@ fn is_azure(endpoint: &str) -> bool {
 fn is_loopback(url: &Uri) -> bool {
     let host = url.host().unwrap_or_default().trim_matches(['[', ']']);
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
-}
-
-/// A date in place of the seconds is ignored, and the job's own back-off applies.
-fn retry_after(headers: &HeaderMap) -> Option<Duration> {
-    let number = |name| headers.get(name)?.to_str().ok()?.trim().parse::<f64>().ok();
-    let seconds = number("retry-after-ms").map(|millis| millis / 1000.0).or_else(|| number("retry-after"))?;
-    Duration::try_from_secs_f64(seconds).ok()
 }

@@ -3,10 +3,10 @@ use std::time::Duration;
 use futures::stream::{self, BoxStream, StreamExt};
 use genai::chat::{ChatOptions, ChatRequest, ChatResponse, ChatStreamEvent, Tool, ToolCall, ToolResponse};
 use genai::{Client, ModelSpec, ServiceTarget};
-use smart_compaction::{Breakdown, Compactor, Session, Task, recall};
+use smart_compaction::{Breakdown, Compactor, Session, Task, Usage, recall};
 
-use crate::messages;
 use crate::summariser::{self, Summariser};
+use crate::{messages, usage};
 
 /// Why a request got no reply.
 #[derive(Debug, thiserror::Error)]
@@ -94,11 +94,15 @@ impl Conversation {
         options: Option<&ChatOptions>,
     ) -> Result<ChatResponse, Error> {
         let target = self.client.resolve_service_target(model).await?;
+        // Only the raw reply shows that a provider's own tools have inflated the usage.
+        let options = options.cloned().unwrap_or_default().with_capture_raw_body(true);
         loop {
-            let sent = self.prepare(&target, request, options).await?;
-            match self.client.exec_chat(target.clone(), sent, options).await {
+            let sent = self.prepare(&target, request, Some(&options)).await?;
+            match self.client.exec_chat(target.clone(), sent, Some(&options)).await {
                 Ok(response) => {
-                    self.session.record(summariser::usage(&response.usage));
+                    let counted = usage::counted(&response.usage, &response.model_iden);
+                    let raw = response.captured_raw_body.as_ref().unwrap_or_default();
+                    self.session.record(Usage::of_reply(raw, counted));
                     return Ok(response);
                 }
                 Err(error) if self.session.refused(&summariser::model_error(&error)) => {}
@@ -127,9 +131,11 @@ impl Conversation {
                 Err(error) => return Err(Error::Genai(error)),
             }
         };
-        let record = |event: &genai::Result<ChatStreamEvent>| {
+        let is_trusted = !usage::offers_provider_tools(request);
+        let record = move |event: &genai::Result<ChatStreamEvent>| {
             if let Ok(ChatStreamEvent::End(end)) = event {
-                self.session.record(end.captured_usage.as_ref().and_then(summariser::usage));
+                let reported = end.captured_usage.as_ref().filter(|_| is_trusted);
+                self.session.record(reported.and_then(|reported| usage::counted(reported, &target.model)));
             }
         };
         Ok(events.inspect(record).boxed())

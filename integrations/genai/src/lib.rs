@@ -24,5 +24,6 @@
 mod conversation;
 mod messages;
 mod summariser;
+mod usage;
 
 pub use conversation::{Conversation, Error, recall_tool};

@@ -34,7 +34,7 @@ fn message(message: &ChatMessage, is_claude: bool) -> Message<'_> {
         ContentPart::ThoughtSignature(_) => Part::reasoning("", binding),
         ContentPart::ReasoningContent(text) => Part::reasoning(text, binding),
         ContentPart::Custom(custom) => match custom.data["type"].as_str().unwrap_or("custom") {
-            "thinking" | "redacted_thinking" => Part::reasoning("", Binding::Prefix),
+            _ if Binding::of_block(&custom.data) == Binding::Prefix => Part::reasoning("", Binding::Prefix),
             kind => Part::opaque(kind),
         },
     });
@@ -67,7 +67,7 @@ pub(crate) fn edited(request: &ChatRequest, edits: &[Edit]) -> ChatRequest {
                 messages
                     .get_mut(message)
                     .into_iter()
-                    .for_each(|message| remove_reasoning(&mut message.content, part));
+                    .for_each(|message| remove_part(&mut message.content, part));
             }
         }
     }
@@ -75,10 +75,10 @@ pub(crate) fn edited(request: &ChatRequest, edits: &[Edit]) -> ChatRequest {
 }
 
 /// A call repeats its message's signatures, and genai would send those instead.
-fn remove_reasoning(content: &mut MessageContent, position: usize) {
+fn remove_part(content: &mut MessageContent, position: usize) {
     let mut parts = std::mem::take(content).into_parts();
-    parts.remove(position);
-    for part in &mut parts {
+    let was_media = matches!(parts.remove(position), ContentPart::Binary(_));
+    for part in parts.iter_mut().filter(|_| !was_media) {
         if let ContentPart::ToolCall(call) = part {
             call.thought_signatures = None;
         }

@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
-use genai::chat::{self, ChatMessage, ChatOptions, ChatRequest};
+use genai::chat::{ChatMessage, ChatOptions, ChatRequest};
 use genai::{Client, ModelSpec, ServiceTarget, webc};
-use smart_compaction::{ModelChoice, ModelError, Reply, Request, Usage};
+use smart_compaction::{ModelChoice, ModelError, Reply, Request};
+
+use crate::usage;
 
 pub(crate) struct Summariser {
     pub(crate) client: Client,
@@ -39,18 +41,8 @@ impl Summariser {
             Some(reason) => reply.with_stop_reason(reason.raw()),
             None => reply,
         };
-        Ok(usage(&response.usage).into_iter().fold(reply, Reply::with_usage))
+        Ok(usage::counted(&response.usage, &response.model_iden).into_iter().fold(reply, Reply::with_usage))
     }
-}
-
-/// genai's prompt count already includes the cache, and its completion count the reasoning.
-pub(crate) fn usage(usage: &chat::Usage) -> Option<Usage> {
-    let count = |tokens: Option<i32>| tokens.and_then(|tokens| u64::try_from(tokens).ok());
-    let cached = usage.prompt_tokens_details.as_ref().and_then(|details| count(details.cached_tokens));
-    let reasoning =
-        usage.completion_tokens_details.as_ref().and_then(|details| count(details.reasoning_tokens));
-    let counted = Usage::new(count(usage.prompt_tokens)?, count(usage.completion_tokens).unwrap_or(0));
-    Some(counted.with_cached(cached.unwrap_or(0)).with_reasoning(reasoning.unwrap_or(0)))
 }
 
 pub(crate) fn model_error(error: &genai::Error) -> ModelError {
@@ -66,7 +58,6 @@ pub(crate) fn model_error(error: &genai::Error) -> ModelError {
         genai::Error::ChatResponseGeneration { cause, .. } => cause.clone(),
         other => other.to_string(),
     };
-    let seconds = error.headers().and_then(|headers| headers.get("retry-after")?.to_str().ok()?.parse().ok());
-    let classified = ModelError::new(error.status().map(|status| status.as_u16()), &body);
-    seconds.map(Duration::from_secs).into_iter().fold(classified, ModelError::with_retry_after)
+    ModelError::new(error.status().map(|status| status.as_u16()), &body)
+        .with_headers(|name| error.headers()?.get(name)?.to_str().ok())
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use rig_core::completion::CompletionRequest;
 use rig_core::message::{
-    self as rig, AssistantContent, Document, DocumentSourceKind, Reasoning, ToolResultContent, UserContent,
+    self as rig, AssistantContent, Document, DocumentSourceKind, ToolResultContent, UserContent,
 };
 use smart_compaction::transcript::Binding;
 use smart_compaction::{Edit, Message, Part, Role, View};
@@ -62,19 +62,13 @@ fn assistant_part(block: &AssistantContent) -> Part<'_> {
             let arguments = serde_json::to_string(&call.function.arguments).unwrap_or_default();
             Part::tool_call(call.id.wire(), call.function.name.as_str(), arguments)
         }
-        AssistantContent::Reasoning(reasoning) => Part::reasoning(&reasoning.text, binding(reasoning)),
+        AssistantContent::Reasoning(reasoning) => {
+            let binding =
+                reasoning.native.as_ref().map_or(Binding::Free, |native| Binding::of_block(&native.item));
+            Part::reasoning(&reasoning.text, binding)
+        }
         AssistantContent::Image(_) => Part::media("image", None),
         _ => Part::opaque("opaque"),
-    }
-}
-
-fn binding(reasoning: &Reasoning) -> Binding {
-    let Some(item) = reasoning.native.as_ref().map(|native| &native.item) else { return Binding::Free };
-    match item["type"].as_str() {
-        Some("thinking" | "redacted_thinking") => Binding::Prefix,
-        Some("reasoning") => Binding::Next,
-        _ if item.get("reasoningContent").is_some() => Binding::Prefix,
-        _ => Binding::Free,
     }
 }
 
@@ -88,11 +82,11 @@ pub(crate) fn edited(request: &CompletionRequest, edits: &[Edit]) -> CompletionR
                 history.insert(at, rig::Message::assistant(text))
             }
             Edit::Insert { at, text, .. } => history.insert(at, rig::Message::user(text)),
-            Edit::RemovePart { message, part } => {
-                if let Some(rig::Message::Assistant(reply)) = history.get_mut(message) {
-                    reply.content.remove(part);
-                }
-            }
+            Edit::RemovePart { message, part } => match history.get_mut(message) {
+                Some(rig::Message::Assistant(reply)) => drop(reply.content.remove(part)),
+                Some(rig::Message::User { content }) => remove_media(content, part),
+                _ => {}
+            },
             Edit::SetText { message, part, text } => {
                 if let Some(rig::Message::User { content }) = history.get_mut(message)
                     && let Some(block) = content.get_mut(part)
@@ -103,6 +97,19 @@ pub(crate) fn edited(request: &CompletionRequest, edits: &[Edit]) -> CompletionR
         }
     }
     request
+}
+
+/// The images of the results are counted on from the last block.
+fn remove_media(content: &mut Vec<UserContent>, part: usize) {
+    let Some(image) = part.checked_sub(content.len()) else { return drop(content.remove(part)) };
+    let mut numbers = 0..;
+    for block in content {
+        if let UserContent::ToolResult(result) = block {
+            result.content.retain(|block| {
+                !matches!(block, ToolResultContent::Image(_)) || numbers.next() != Some(image)
+            });
+        }
+    }
 }
 
 fn set_text(block: &mut UserContent, text: String) {

@@ -49,18 +49,23 @@ impl Models {
         let is_first = *self.first_route.get_or_insert_with(|| self.route.clone()) == self.route;
         let guess = if is_first { self.summariser.as_ref() } else { Some(&self.route) };
         let name = request.model.as_ref().or(self.names.get(&self.route)).or(guess);
-        let listed =
-            name.filter(|_| !is_first || given.window_tokens() == 0).and_then(|name| self.window(name));
-        (name.cloned(), listed.map_or(given, |window| given.with_window(window)))
+        let listed = name
+            .filter(|_| !is_first || given.window_tokens() == 0)
+            .and_then(|name| self.listed(name, given));
+        (name.cloned(), listed.unwrap_or(given))
     }
 
     /// The smallest that any vendor lists, unless the summariser's own lists the model.
-    fn window(&self, name: &str) -> Option<u64> {
+    fn listed(&self, name: &str, given: Limits) -> Option<Limits> {
         let is_named = |id: &str| name.strip_prefix(id).is_some_and(is_date);
         let listed = Catalog::builtin().iter().filter(|model| is_named(&model.id));
         let windows =
             listed.filter_map(|model| Some((model.provider.vendor() != self.vendor, model.context_window?)));
-        windows.min().map(|(_, window)| window.into())
+        let window = u64::from(windows.min()?.1);
+        // From GPT-5 on, OpenAI sets this much of the window aside for output. rig's catalogue leaves that out.
+        let sets_aside = window >= 400_000 && name.contains("gpt-") && !name.contains("gpt-4");
+        let limits = given.with_window(window);
+        Some(if sets_aside { limits.with_input_limit(window - 128_000) } else { limits })
     }
 }
 

@@ -46,15 +46,16 @@ impl Summariser {
 /// rig's input count already includes the cache, and its output count the reasoning.
 pub(crate) fn usage(response: &CompletionResponse) -> Option<Usage> {
     let usage = &response.usage;
-    let counted = Usage::new(usage.input_tokens?, usage.output_tokens.unwrap_or(0));
-    Some(
-        counted
+    let counted = usage.input_tokens.map(|prompt| {
+        Usage::new(prompt, usage.output_tokens.unwrap_or(0))
             .with_cached(usage.cached_input_tokens.unwrap_or(0))
-            .with_reasoning(usage.reasoning_tokens.unwrap_or(0)),
-    )
+            .with_reasoning(usage.reasoning_tokens.unwrap_or(0))
+    });
+    Usage::of_reply(&response.raw, counted)
 }
 
-fn model_error(report: &ErrorReport) -> ModelError {
+pub(crate) fn model_error(report: &ErrorReport) -> ModelError {
     let status = report.provider_response_status().map(|status| status.as_u16());
     ModelError::new(status, report.provider_response_body().unwrap_or(&report.message))
+        .with_headers(|name| report.provider_response_headers()?.get(name)?.to_str().ok())
 }

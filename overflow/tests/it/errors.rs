@@ -43,6 +43,13 @@ fn an_overflow_names_its_limit() {
         (0, "Range of input length should be [1, 30720]", Some(30_720)),
         (413, "request_too_large", None),
         (0, "Request exceeds the maximum size", None),
+        (400, "However, the model is loaded with context length of only 32768 tokens", Some(32_768)),
+        (400, "max_tokens must be at least 1, got -2119.", None),
+        (
+            500,
+            r#"{"error":{"code":500,"message":"Context size has been exceeded.","type":"server_error"}}"#,
+            None,
+        ),
     ];
     for (status, body, limit) in cases {
         let error = error(status, body);
@@ -81,11 +88,61 @@ fn an_output_reserve_can_be_the_cause() {
             "'max_completion_tokens' is too large: 16000. This model's maximum context length is 16384",
             Some(16_384),
         ),
-        ("max_tokens: 9000 > 8192, which is the maximum allowed number of output tokens", None),
     ];
     for (body, limit) in cases {
         let error = error(400, body);
         assert_eq!((error.kind(), error.limit_tokens()), (OutputTooLarge, limit), "{body}");
+    }
+}
+
+#[test]
+fn a_limit_on_the_output_is_never_one_on_the_input() {
+    for (status, body, limit) in [
+        (
+            429,
+            "Request too large for model `m` on output tokens per minute (OTPM): Limit 1000, Requested 2000",
+            1_000,
+        ),
+        (400, "max_tokens: 100000 > 64000, which is the maximum allowed number of output tokens", 64_000),
+        (400, "The maximum tokens you requested exceeds the model limit of 4096. Try again", 4_096),
+        (400, "max_tokens is too large: 20000. This model supports at most 16384 completion tokens", 16_384),
+        (400, "`max_tokens` must be less than or equal to `8192`, less than the `context_window`", 8_192),
+        (400, "Invalid max_tokens value, the valid range of max_tokens is [1, 8192]", 8_192),
+    ] {
+        let error = error(status, body);
+        let read = (error.kind(), error.limit_tokens(), error.output_limit_tokens());
+        assert_eq!(read, (OutputLimit, None, Some(limit)), "{body}");
+    }
+}
+
+#[test]
+fn media_is_blamed_for_its_number_its_pages_and_the_requests_bytes() {
+    for (status, body) in [
+        (400, "Too much media: 0 document pages + 107 images > 100"),
+        (400, "too many images and documents: 120 + 0 > 100"),
+        (400, "A maximum of 100 PDF pages may be provided."),
+        (
+            400,
+            "At least one of the image dimensions exceed max allowed size for many-image requests: 2000 pixels",
+        ),
+        (400, "Exceeded maximum number of images (50) allowed in the request."),
+        (400, "request contains 52 images, exceeding the maximum of 50 allowed per request"),
+        (400, "At most 5 image(s) may be provided in one request."),
+        (400, "Total number of images exceeds the maximum allowed of 8."),
+        (400, "The document contains 1400 pages which exceeds the supported page limit of 1000"),
+        (400, "You can't include more than 5 documents in a request."),
+        (400, "Request payload size exceeds the limit: 20971520 bytes."),
+        (413, "request_too_large: Request exceeds the maximum size"),
+        (413, "<html>Request Entity Too Large</html>"),
+        (413, ""),
+    ] {
+        let error = error(status, body);
+        assert!(error.blames_media() && error.limit_tokens().is_none(), "{body}");
+    }
+    for (status, body) in
+        [(413, "rate_limit_exceeded: Limit 8000, Requested 9100"), (400, "prompt is too long")]
+    {
+        assert!(!error(status, body).blames_media(), "{body}");
     }
 }
 
@@ -176,13 +233,16 @@ fn a_busy_provider_is_an_overload() {
             (0, "ServiceUnavailableException"),
             (429, "ModelNotReadyException"),
             (503, ""),
+            (500, ""),
+            (0, "Internal Server Error"),
+            (200, r#"{"error":{"code":502,"message":"Provider returned error"}}"#),
         ],
     );
 }
 
 #[test]
 fn digits_in_a_body_are_not_a_status() {
-    assert_all(Unknown, &[(0, "commit a401f403 at 240312 tokens"), (500, "roles must alternate"), (0, "")]);
+    assert_all(Unknown, &[(0, "commit a401f403 at 240312 tokens"), (422, "roles must alternate"), (0, "")]);
     assert_all(Authentication, &[(0, "Error code: 401 - denied"), (0, "HTTP 401")]);
     assert_all(Timeout, &[(504, ""), (0, "operation timed out")]);
 }
@@ -207,7 +267,12 @@ fn a_wait_comes_from_the_header_or_the_body() {
         assert_eq!(error(429, body).retry_after(), Some(Duration::from_millis(millis)), "{body}");
     }
     let header = Duration::from_secs(9);
-    assert_eq!(error(429, "try again in 1s").with_retry_after(header).retry_after(), Some(header));
+    assert_eq!(
+        error(429, "try again in 1s")
+            .with_headers(|name| (name == "retry-after").then_some("9"))
+            .retry_after(),
+        Some(header)
+    );
 }
 
 #[test]

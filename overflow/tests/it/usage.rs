@@ -59,3 +59,30 @@ fn a_count_may_be_saved_with_a_point_or_as_text() {
     let usage = json!({"prompt_tokens": 120.0, "completion_tokens": "7"});
     assert_eq!(Usage::openai_chat(&usage), Some(Usage::new(120, 7)));
 }
+
+#[test]
+fn the_pass_of_a_fallback_model_is_the_one_that_counts() {
+    let pass = |kind: &str, input: u64| json!({"type": kind, "input_tokens": input, "output_tokens": 7});
+    let passes = [pass("message", 900), pass("fallback_message", 700), pass("advisor_message", 50)];
+    let reply = json!({"usage": {"input_tokens": 1_600, "output_tokens": 14, "iterations": passes}});
+    assert_eq!(Usage::anthropic(&reply), Some(Usage::new(700, 7)));
+}
+
+#[test]
+fn a_librarys_own_count_gives_way_to_a_reply_that_shows_more() {
+    let counted = Some(Usage::new(409, 5));
+    let prompt = |reply| Usage::of_reply(&reply, counted).map(|usage| usage.prompt_tokens());
+    assert_eq!(
+        prompt(json!({"usage": {"inputTokens": 409, "cacheReadInputTokens": 124_000}})),
+        Some(124_409)
+    );
+    assert_eq!(
+        prompt(json!({"usage": {"input_tokens": 409, "server_tool_use": {"web_search_requests": 3}}})),
+        None
+    );
+    assert_eq!(
+        prompt(json!({"usage": {"input_tokens": 409}, "output": [{"type": "web_search_call"}]})),
+        None
+    );
+    assert_eq!(prompt(json!(null)), Some(409));
+}

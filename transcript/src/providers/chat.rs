@@ -159,8 +159,7 @@ fn reasoning<'a>(item: &'a Value, parts: &mut Parts<'a>) {
         [("thinking_blocks", thinking, "thinking"), ("reasoning_details", details, "text")]
     {
         for (index, block) in blocks.as_array().into_iter().flatten().enumerate() {
-            let format = block["format"].as_str().unwrap_or_default();
-            if key == "thinking_blocks" || format.starts_with("anthropic") {
+            if key == "thinking_blocks" || Binding::of_block(block) == Binding::Prefix {
                 let text = block[text_key].as_str().filter(|_| plain.is_none()).unwrap_or_default();
                 parts.push(Part::reasoning(text, Binding::Prefix), format_args!("/{key}/{index}"));
             }

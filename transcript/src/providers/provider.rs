@@ -50,7 +50,7 @@ impl Provider {
     /// Every other message and field stays as it is, unless an edit names it.
     ///
     /// # Errors
-    /// As [`view`](Self::view) and [`Patch::edits`], and [`Error::Changed`] where replies that came since would
+    /// As [`view`](Self::view) and [`View::edits`], and [`Error::Changed`] where replies that came since would
     /// then break a rule of the provider. On an error `body` is unchanged.
     pub fn apply(self, body: &mut Value, patch: &impl AsRef<Patch>) -> Result<Vec<Value>, Error> {
         self.dialect().apply(body, patch.as_ref())

@@ -221,3 +221,13 @@ fn azure_gets_the_key_in_its_own_header() {
     let head = &mock.seen()[0].head;
     assert!(head.contains(&format!("api-key: {KEY}")) && !head.contains("authorization"));
 }
+
+#[test]
+fn a_gateways_error_under_status_200_is_classified_by_its_code() {
+    let error = json!({"code": 429, "message": "Provider returned error"});
+    let choice = json!({"message": {"content": ""}, "finish_reason": "error", "error": error});
+    for body in [json!({"error": error}), json!({"choices": [choice]})] {
+        let mock = Mock::start(vec![response(200, "retry-after: 0\r\n", body), good()]);
+        assert_eq!(compact(&mock, &["--emit", "report"]).json()["attempts"][0]["error_kind"], "rate_limit");
+    }
+}
