@@ -39,6 +39,11 @@ strip -o "$packages/command" "$SMART_COMPACTION_BIN"
 node npm/pack.ts "$packages" "linux-$(node -p process.arch)=$packages/command"
 export SMART_COMPACTION_PACKAGES=$packages
 
+# The READMEs' `cargo install` runs as written, but unoptimised, and with one build folder for all tests.
+export CARGO_HOME=${CARGO_HOME:-$HOME/.cargo} RUSTUP_HOME=${RUSTUP_HOME:-$HOME/.rustup} CARGO_NET_OFFLINE=true
+export CARGO_TARGET_DIR=$(dirname "$SMART_COMPACTION_BIN")/../install
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0 CARGO_PROFILE_RELEASE_LTO=off CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16
+
 # Only loopback is reachable, and whatever a host leaves running ends with the namespace.
 unshare --map-root-user --net --pid --fork --mount-proc --kill-child \
     sh -c 'ip link set lo up && node --test --test-concurrency=1 "$@" host-tests/*.test.ts' sh "$@"

@@ -5,30 +5,56 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { text } from "node:stream/consumers";
 import type { TestContext } from "node:test";
+import { SUMMARY } from "./model.ts";
 
 /** `full` reports a nearly full window, which makes the host compact before its next request. */
-export type Step = { say: string } | { tool: string; namespace?: string; input: object; full?: boolean };
+export type Step =
+  | { say: string }
+  | { status: number }
+  | { tool: string; namespace?: string; input: object; full?: boolean; parallel?: object[] };
 
-const ASKS_FOR_SUMMARY = /CONTEXT CHECKPOINT COMPACTION|create a detailed summary of the conversation/;
+/** A request that the model got. `ours` and `hosts` ask for a summary; `agent` is a step of the conversation. */
+export interface Asked {
+  kind: "agent" | "ours" | "hosts";
+  body: string;
+}
 
-/** Plays `steps` in order. `seen` gets the body of each request for a step, and "summary" for each summary. */
-export async function startWire(test: TestContext, steps: Step[]): Promise<{ url: string; seen: string[] }> {
-  const [seen, remaining] = [[] as string[], [...steps]];
+const HOSTS_PROMPT = /CONTEXT CHECKPOINT COMPACTION|create a detailed summary of the conversation/;
+
+/** Plays `steps` in order, and answers our requests for a summary with `summarise`. */
+export async function startWire(
+  test: TestContext,
+  steps: Step[],
+  summarise: () => Step = () => ({ say: SUMMARY }),
+): Promise<{ url: string; seen: Asked[] }> {
+  const [seen, remaining] = [[] as Asked[], [...steps]];
   let count = 0;
   const server = createServer(async (request, response) => {
     const body = await text(request);
-    const write = request.url?.includes("/responses") ? responses : messages;
     if (request.method !== "POST" || request.url?.includes("count_tokens"))
       return void response.writeHead(404).end();
+    const parsed = JSON.parse(body);
+    const { content = "" } = parsed.messages?.findLast(({ role }: { role: string }) => role === "user") ?? {};
+    const prompt: string = typeof content === "string" ? content : (content.at(-1).text ?? "");
     let step: Step = { say: "Done." };
-    if (ASKS_FOR_SUMMARY.test(body)) {
-      seen.push("summary");
+    if (HOSTS_PROMPT.test(body)) {
+      seen.push({ kind: "hosts", body });
       step = { say: "<summary>Some reading was done.</summary>" };
-    } else if (JSON.parse(body).tools?.length) {
-      seen.push(body);
+    } else if (prompt.includes("Resume Anchor") && !prompt.startsWith("<context-checkpoint")) {
+      seen.push({ kind: "ours", body });
+      step = summarise();
+    } else if (parsed.tools?.length) {
+      seen.push({ kind: "agent", body });
       step = remaining.shift() ?? step;
     }
+    if ("status" in step) return void response.writeHead(step.status).end("{}");
+    const write = request.url?.includes("/responses") ? responses : messages;
     const events = write(step, `${count++}`, "full" in step && step.full ? 90_000 : 1000);
+    if (!parsed.stream && "say" in step) {
+      const message = { ...Object(events[0]).message, content: [{ type: "text", text: step.say }] };
+      response.writeHead(200, { "content-type": "application/json" });
+      return void response.end(JSON.stringify({ ...message, stop_reason: "end_turn" }));
+    }
     response.writeHead(200, { "content-type": "text/event-stream" });
     response.end(events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`).join(""));
   });
@@ -37,16 +63,27 @@ export async function startWire(test: TestContext, steps: Step[]): Promise<{ url
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, seen };
 }
 
-function messages(step: Step, id: string, input_tokens: number) {
+type Reply = Exclude<Step, { status: number }>;
+
+function messages(step: Reply, id: string, input_tokens: number) {
   const usage = { input_tokens, output_tokens: 20 };
-  const [content_block, delta, stop_reason] =
+  const blocks =
     "say" in step
-      ? [{ type: "text", text: "" }, { type: "text_delta", text: step.say }, "end_turn"]
-      : [
-          { type: "tool_use", id: `toolu_${id}`, name: step.tool, input: {} },
-          { type: "input_json_delta", partial_json: JSON.stringify(step.input) },
-          "tool_use",
-        ];
+      ? [
+          [
+            { type: "text", text: "" },
+            { type: "text_delta", text: step.say },
+          ],
+        ]
+      : [step.input, ...(step.parallel ?? [])].map((input, index) => [
+          { type: "tool_use", id: `toolu_${id}_${index}`, name: step.tool, input: {} },
+          { type: "input_json_delta", partial_json: JSON.stringify(input) },
+        ]);
+  const thinking = [
+    { type: "thinking", thinking: "" },
+    { type: "signature_delta", signature: `signed-${id}` },
+  ];
+  const stop_reason = "say" in step ? "end_turn" : "tool_use";
   const message = {
     id: `msg_${id}`,
     type: "message",
@@ -57,15 +94,17 @@ function messages(step: Step, id: string, input_tokens: number) {
   };
   return [
     { type: "message_start", message },
-    { type: "content_block_start", index: 0, content_block },
-    { type: "content_block_delta", index: 0, delta },
-    { type: "content_block_stop", index: 0 },
+    ...[thinking, ...blocks].flatMap(([content_block, delta], index) => [
+      { type: "content_block_start", index, content_block },
+      { type: "content_block_delta", index, delta },
+      { type: "content_block_stop", index },
+    ]),
     { type: "message_delta", delta: { stop_reason }, usage },
     { type: "message_stop" },
   ];
 }
 
-function responses(step: Step, id: string, input_tokens: number) {
+function responses(step: Reply, id: string, input_tokens: number) {
   const item =
     "say" in step
       ? {

@@ -26,7 +26,7 @@ impl JobOptions {
     /// Tells the summariser what the user wants it to dwell on.
     #[must_use]
     pub fn with_focus(self, focus: impl Into<String>) -> Self {
-        Self { focus: Some(focus.into()), ..self }
+        Self { focus: Some(focus.into()), terms: Terms { has_focus: true, ..self.terms }, ..self }
     }
 
     /// For a host that cuts the history itself, before the message at `first_kept`, and takes only the

@@ -33,6 +33,8 @@ pub(crate) struct Terms {
     pub(crate) takes_edits: bool,
     /// The checkpoint is for another agent, and must hold all.
     pub(crate) is_handoff: bool,
+    /// The summary has a focus, so turns that the last one covered are read again.
+    pub(crate) has_focus: bool,
     /// A summary of the messages before this index is ready, so a cut there needs no model.
     pub(crate) keep_from: Option<usize>,
     /// The plan is made early, and this much will be added to the kept turns before it is due.

@@ -169,7 +169,8 @@ impl Outline {
             .filter(|&(_, tokens)| tokens <= most_retained);
         let outline = Self {
             terms: terms.clone(),
-            unsummarised: if covered == 0 { known } else { (earlier + covered).min(end) }..end,
+            unsummarised: if covered == 0 || terms.has_focus { known } else { (earlier + covered).min(end) }
+                ..end,
             held: earlier + cut.text..removed.len(),
             first_turn: first,
             summarised_end: first + summarised_to,
