@@ -20,6 +20,7 @@ from ._summary import Summarise, Summary
 from .errors import OtherConversationError
 
 MAX_SESSIONS_IN_MEMORY = 1024
+FINGERPRINT_BYTES = 16
 
 Store = MutableMapping[str, str]
 
@@ -80,12 +81,12 @@ class Conversations:
         compactor._has_other_model = models.has_summariser
         return compactor
 
-    def find(self, lineage: list[int], saved: str | None) -> tuple[str | None, Filed]:
+    def find(self, lineage: bytes, saved: str | None) -> tuple[str | None, Filed]:
         """The latest state of a conversation, and its key. `saved` is what the framework has stored."""
         key, filed = None, Filed(Session(), -1)
         with self._lock:
-            for fingerprint in reversed(lineage):
-                name = _key(fingerprint)
+            for number in range(len(lineage) // FINGERPRINT_BYTES, 0, -1):
+                name = _key(lineage, number)
                 if name in self._memory:
                     key, filed = name, self._memory[name]
                     break
@@ -124,10 +125,11 @@ class Turn:
     ) -> None:
         self._conversations, self._history = conversations, history
         lineage = history.lineage(scope)
-        self._key = _key(lineage[-1])
+        number = len(lineage) // FINGERPRINT_BYTES
+        self._key = _key(lineage, number)
         key, before = conversations.find(lineage, saved)
         self._outdated = None if before.stays else key
-        self.filed = filed = Filed(copy.copy(before.session), len(lineage), before.stays and key == self._key)
+        self.filed = filed = Filed(copy.copy(before.session), number, before.stays and key == self._key)
 
         # Not a method, since the session keeps its listener, which would then keep the whole history.
         def listen(event: Event) -> None:
@@ -173,5 +175,6 @@ class Turn:
         return step
 
 
-def _key(fingerprint: int) -> str:
-    return f"smart-compaction:{fingerprint:032x}"
+def _key(lineage: bytes, number: int) -> str:
+    end = number * FINGERPRINT_BYTES
+    return f"smart-compaction:{lineage[end - FINGERPRINT_BYTES : end].hex()}"

@@ -55,7 +55,7 @@ def _message(message: Any) -> dict[str, Any]:
     # By `type`, since `isinstance` is slow on Pydantic's classes, and this runs for every message of every request.
     kind, content = message.type, message.content
     if kind == "tool" or kind == "ToolMessageChunk":
-        is_text = type(content) is str
+        is_text = isinstance(content, str)
         text = content if is_text else "\n".join(_text(block) for block in content if not _is_media(block))
         output = {"type": "error-text" if message.status == "error" else "text", "value": text}
         result = {"type": "tool-result", "toolCallId": message.tool_call_id, "output": output}

@@ -103,7 +103,7 @@ class Messages:
     def _request(self, part: Any) -> dict[str, Any] | None:
         kind = part.part_kind
         if kind in RESULTS:
-            is_text = type(part.content) is str
+            is_text = isinstance(part.content, str)
             text = part.content if is_text else part.model_response_str(wrap_if_error=False)
             output = {"type": "text" if part.outcome == "success" else "error-text", "value": text}
             result = {"type": "tool-result", "toolCallId": part.tool_call_id, "output": output}
@@ -150,6 +150,8 @@ def _reply(part: Any) -> Part:
     kind = part.part_kind
     if kind == "text":
         return {"type": "text", "text": part.content}
+    if kind == "tool-call":
+        return {"type": kind, "toolCallId": part.tool_call_id, "toolName": part.tool_name, "input": part.args}
     if kind == "thinking":
         is_bound = part.provider_name in ("anthropic", "bedrock")
         options = {"anthropic": {"signature": part.signature if is_bound else None}}

@@ -29,7 +29,11 @@ pub(crate) fn exception(error: impl Into<Error>) -> PyErr {
 
 /// Runs `work` without the GIL. Locks are taken only in here, since a listener takes the GIL while one is held.
 pub(crate) fn detached<T: Send>(py: Python<'_>, work: impl FnOnce() -> PyResult<T> + Send) -> PyResult<T> {
-    py.detach(|| catch_unwind(AssertUnwindSafe(work))).unwrap_or_else(|panic| {
+    py.detach(|| guarded(work))
+}
+
+pub(crate) fn guarded<T>(work: impl FnOnce() -> PyResult<T>) -> PyResult<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
         Err(InternalError::new_err(text.unwrap_or("a panic").to_owned()))
     })

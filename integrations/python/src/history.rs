@@ -7,7 +7,7 @@ use smart_compaction::transcript::Provider;
 use smart_compaction::{Part, Role, View, recall};
 use xxhash_rust::xxh3::{xxh3_128, xxh3_128_with_seed};
 
-use crate::errors::{ConfigError, FormatError, detached, exception, parse};
+use crate::errors::{ConfigError, FormatError, detached, exception, guarded, parse};
 
 /// Also what stops a list that holds itself.
 const MAX_DEPTH: usize = 128;
@@ -30,7 +30,7 @@ impl History {
         injected: Vec<usize>,
         pinned: Vec<usize>,
     ) -> PyResult<Self> {
-        Ok(Self { provider: provider(format)?, body: value(body, plain, 0)?, injected, pinned })
+        Ok(Self { provider: provider(format)?, body: guarded(|| value(body, plain, 0))?, injected, pinned })
     }
 
     fn recall(&self, py: Python<'_>, arguments: &str) -> PyResult<String> {
@@ -39,14 +39,16 @@ impl History {
         })
     }
 
-    /// A fingerprint of each request that led to this one, and last of this one. Results, reasoning and the system
+    /// A 16-byte fingerprint of each request that led to this one, and last of this one. Results, reasoning and the system
     /// prompt are left out, since hosts rewrite them.
-    fn lineage(&self, py: Python<'_>, scope: &str) -> PyResult<Vec<u128>> {
+    fn lineage(&self, py: Python<'_>, scope: &str) -> PyResult<Vec<u8>> {
         detached(py, || {
             let (mut lineage, mut hash, mut was_reply) = (Vec::new(), xxh3_128(scope.as_bytes()), false);
             for message in self.view()?.messages().iter().filter(|message| message.role() != Role::System) {
                 let is_reply = message.role() == Role::Assistant;
-                lineage.extend((is_reply && !was_reply).then_some(hash));
+                if is_reply && !was_reply {
+                    lineage.extend(hash.to_be_bytes());
+                }
                 was_reply = is_reply;
                 for part in message.parts() {
                     if let Part::Text { text, .. } | Part::ToolCall { id: text, .. } = part {
@@ -54,7 +56,7 @@ impl History {
                     }
                 }
             }
-            lineage.push(hash);
+            lineage.extend(hash.to_be_bytes());
             Ok(lineage)
         })
     }
@@ -83,10 +85,10 @@ fn value(object: &Bound<'_, PyAny>, plain: &Bound<'_, PyAny>, depth: usize) -> P
     Ok(if let Ok(text) = object.cast::<PyString>() {
         text.to_string_lossy().into()
     } else if let Ok(dict) = object.cast::<PyDict>() {
-        // A copy, since `plain` runs Python code, and iterating a dict that changes would panic.
         let mut fields = serde_json::Map::new();
-        for (key, field) in dict.copy()? {
-            fields.insert(key.str()?.to_string_lossy().into_owned(), inner(field)?);
+        for (key, field) in dict {
+            let key = key.cast_into::<PyString>().or_else(|other| other.into_inner().str())?;
+            fields.insert(key.to_string_lossy().into_owned(), inner(field)?);
         }
         fields.into()
     } else if let Ok(list) = object.cast::<PyList>() {
