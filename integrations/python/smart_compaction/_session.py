@@ -1,6 +1,7 @@
 """One conversation's state, and the loop around each request."""
 
 import json
+import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -24,6 +25,8 @@ class Session:
     def __init__(self) -> None:
         self._native = _native.Session()
         self._summary: Summary | None = None
+        # Keeps `_summary` in step with the native session's task.
+        self._lock = threading.RLock()
 
     def send(self, compactor: Compactor, body: B, post: Callable[[B], R], *, pinned: Iterable[int] = ()) -> R:
         """Calls `post` with the request to send, and returns its reply. Recovers from a refusal for length."""
@@ -104,7 +107,8 @@ class Session:
 
     def __copy__(self) -> "Session":
         fork = type(self)()
-        fork._native, fork._summary = self._native.fork(), self._summary
+        with self._lock:
+            fork._native, fork._summary = self._native.fork(), self._summary
         return fork
 
     def _outgoing(self, compactor: Compactor, history: _native.History) -> _native.Outgoing:
@@ -123,14 +127,15 @@ class Session:
         """What to send, or what to wait for."""
         events = Events(compactor.on_event)
         try:
-            outgoing, task = self._native.poll(
-                compactor._native(), history, compactor._has_other_model, events.queue.put
-            )
+            with self._lock:
+                outgoing, task = self._native.poll(
+                    compactor._native(), history, compactor._has_other_model, events.queue.put
+                )
+                if task:
+                    self._summary = Summary(task, compactor.summarise, events, is_async)
+                step = outgoing or self._summary
         finally:
             events.deliver()
-        if task:
-            self._summary = Summary(task, compactor.summarise, events, is_async)
-        step = outgoing or self._summary
         assert step, "a session waits only for a task that it has handed out"
         return step
 

@@ -113,7 +113,7 @@ class PydanticAI:
             provider = OpenAIProvider(openai_client=AsyncOpenAI(base_url=url, api_key="none", max_retries=0))
             if api == "responses":
                 return OpenAIResponsesModel(
-                    name, provider=provider, settings={"openai_send_reasoning_ids": True}
+                    name, provider=provider, profile={"openai_supports_encrypted_reasoning_content": True}
                 )
             return OpenAIChatModel(name, provider=provider)
 

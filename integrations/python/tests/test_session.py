@@ -139,7 +139,9 @@ def test_a_summary_on_a_loop_that_has_stopped_is_started_again(is_closed):
 
 def test_threads_that_share_a_session_wait_for_one_summary():
     calls, sent = [], []
-    compactor = sc.Compactor("openai_chat", lambda request: calls.append(request) or SUMMARY, window=20_000)
+    compactor = sc.Compactor(
+        "openai_chat", lambda request: calls.append(request) or SUMMARY, window=8000, model_window=100_000
+    )
     session, messages = sc.Session(), history(turns=90)
     threads = [
         threading.Thread(target=lambda: sent.append(session.prepare(compactor, messages))) for _ in range(8)
