@@ -14,8 +14,9 @@ use features::{SLOTS, STEP, features, score};
 use smart_compaction_identifiers::sentences;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const EPOCHS: u32 = 20;
+const EPOCHS: u32 = 6;
 const RATE: f64 = 0.5;
+const BAYES_SCALE: f64 = 0.8;
 const RULE: &str = "[rule]";
 const IMPLIED: &str = "[implied]";
 const TALK: &str = "[talk]";
@@ -64,16 +65,10 @@ fn read(folder: &str) -> io::Result<Vec<Line>> {
     Ok(lines)
 }
 
-/// Logistic regression by gradient descent, in a fixed order.
+/// The mean of two models: logistic regression, and naive Bayes, which makes more of a word that was seen once.
 fn learn(lines: &[Line]) -> Box<[u8; SLOTS]> {
-    let mut samples: Vec<_> = lines
-        .iter()
-        .map(|line| {
-            let mut slots = Vec::new();
-            features(&line.text, |slot| slots.push(slot));
-            (line, slots)
-        })
-        .collect();
+    let mut samples: Vec<_> = lines.iter().map(|line| (line, features(&line.text))).collect();
+    // Mixes classes and languages in a fixed order.
     samples.sort_by_key(|(_, slots)| slots.iter().sum::<usize>() % 1009);
     let mut weights = vec![0.0; SLOTS];
     for _ in 0..EPOCHS {
@@ -84,7 +79,16 @@ fn learn(lines: &[Line]) -> Box<[u8; SLOTS]> {
             slots.iter().for_each(|&slot| weights[slot] += RATE * error * scale);
         }
     }
-    Box::new(std::array::from_fn(|slot| ((weights[slot] * 100.0 / STEP).round() as i8).cast_unsigned()))
+    let mut counts = vec![[1.0_f64; 2]; SLOTS];
+    for (line, slots) in &samples {
+        slots.iter().for_each(|&slot| counts[slot][usize::from(line.class != TALK)] += 1.0);
+    }
+    let [all_talk, all_rules] = [0, 1].map(|class| counts.iter().map(|count| count[class]).sum::<f64>());
+    Box::new(std::array::from_fn(|slot| {
+        let [talk, rules] = counts[slot];
+        let bayes = if talk + rules > 2.0 { (rules / all_rules * all_talk / talk).ln() } else { 0.0 };
+        ((f64::midpoint(weights[slot], BAYES_SCALE * bayes) * 100.0 / STEP).round() as i8).cast_unsigned()
+    }))
 }
 
 #[test]

@@ -1,25 +1,26 @@
 //! What the table knows a sentence by. The recipe that learns the table includes this file.
 
 /// The number of weights in the table.
-pub(crate) const SLOTS: usize = 1 << 16;
+pub(crate) const SLOTS: usize = 1 << 17;
 
-/// A stored weight counts this many hundredths of log-odds.
-pub(crate) const STEP: f64 = 8.0;
+/// A stored weight counts this many points of score.
+pub(crate) const STEP: f64 = 4.0;
+
+/// A longer sentence is judged by its start.
+const MAX_LETTERS: usize = 1_000;
 
 /// The sum of a sentence's weights, scaled so that length alone does not make a score extreme.
 pub(crate) fn score(weights: &[u8; SLOTS], sentence: &str) -> i32 {
-    let (mut sum, mut count) = (0_i64, 0_u64);
-    features(sentence, |slot| {
-        sum += i64::from(weights[slot].cast_signed());
-        count += 1;
-    });
-    (sum as f64 * STEP / (count as f64).sqrt()) as i32
+    let slots = features(sentence);
+    let sum: i64 = slots.iter().map(|&slot| i64::from(weights[slot].cast_signed())).sum();
+    (sum as f64 * STEP / (slots.len() as f64).sqrt()) as i32
 }
 
-/// Calls `visit` with the slot of each token, pair of tokens and piece of a word.
-pub(crate) fn features(sentence: &str, mut visit: impl FnMut(usize)) {
-    let mut emit = |kind: u32, hash: u32| visit((mix(hash, kind) >> 16) as usize % SLOTS);
-    let mut letters = sentence.chars().map(fold).peekable();
+/// The slot of each token, pair of tokens and piece of a word. Each counts once, so repeating a word gains nothing.
+pub(crate) fn features(sentence: &str) -> Vec<usize> {
+    let mut slots = Vec::new();
+    let mut emit = |kind: u32, hash: u32| slots.push((mix(hash, kind) >> (32 - SLOTS.ilog2())) as usize);
+    let mut letters = sentence.chars().take(MAX_LETTERS).map(fold).peekable();
     let (mut last, mut second_last) = (0, 0);
     while let Some(first) = letters.next() {
         if first.is_whitespace() {
@@ -42,9 +43,19 @@ pub(crate) fn features(sentence: &str, mut visit: impl FnMut(usize)) {
         emit(5, token);
         emit(6, token);
         emit(7, mix(last, token));
+        // How a sentence opens and ends tells an order from a story or a question.
+        if last == 0 {
+            emit(9, token);
+            emit(10, token);
+        }
         (second_last, last) = (last, token);
     }
     emit(8, last);
+    emit(11, last);
+    emit(12, mix(second_last, last));
+    slots.sort_unstable();
+    slots.dedup();
+    slots
 }
 
 /// Scripts that put no space between words, and Korean, are read a character at a time.

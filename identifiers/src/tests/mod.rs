@@ -4,3 +4,4 @@ mod answers;
 mod finding;
 mod properties;
 mod redacting;
+mod rules;
