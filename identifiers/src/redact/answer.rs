@@ -1,11 +1,12 @@
 //! A secret that only the question before it gives away.
 
-use aho_corasick::AhoCorasick;
+use std::ops::Range;
+
 use once_cell::sync::Lazy;
 
 use super::assignment::is_location;
+use super::clues::Clues;
 use super::phrases::is_chosen;
-use super::search_for;
 use super::value::{is_placeholder, looks_generated};
 use crate::sentences;
 
@@ -34,8 +35,9 @@ const NOUNS: [(Wanted, &str); 3] = [
          令牌 密钥 トークン キー 토큰 키 khóa",
     ),
 ];
-static NOUN_SEARCH: Lazy<Option<AhoCorasick>> = Lazy::new(|| {
-    search_for(NOUNS.iter().flat_map(|(_, nouns)| nouns.split(' ')).map(|noun| noun.replace('_', " ")))
+/// The first word of each noun.
+static NOUN_STARTS: Lazy<Clues> = Lazy::new(|| {
+    Clues::new(NOUNS.iter().flat_map(|(_, nouns)| nouns.split(' ')).filter_map(|noun| noun.split('_').next()))
 });
 /// English puts the head of a phrase last: "the password policy" asks for no password.
 const HEADS: &str = "password passphrase passcode credentials pin token secret key";
@@ -66,10 +68,10 @@ pub(super) fn secrets<'a>(
 ) -> Vec<&'a str> {
     let question = &question[question.ceil_char_boundary(question.len().saturating_sub(JUDGED_BYTES))..];
     let mut found = Vec::new();
-    if question.is_empty() || !NOUN_SEARCH.iter().any(|nouns| nouns.is_match(&question.to_lowercase())) {
+    if question.is_empty() || !may_name_one(question) {
         return found;
     }
-    for asked in clauses(question) {
+    for asked in clauses(question).filter(|clause| may_name_one(clause)) {
         let lower = asked.to_lowercase().replace('’', "'");
         let Some(wanted) = wanted(&lower) else { continue };
         // A tool may repeat each of its questions: `"QUESTION"="ANSWER", "NEXT"=...`.
@@ -87,6 +89,19 @@ pub(super) fn secrets<'a>(
 fn clauses(text: &str) -> impl Iterator<Item = &str> {
     let parts = text.split('"').flat_map(|part| part.split("\\n")).flat_map(|part| part.split("</"));
     parts.flat_map(|part| sentences(part).map(|range| &part[range]))
+}
+
+/// Rules out most texts at a fraction of the cost of [`wanted`].
+fn may_name_one(text: &str) -> bool {
+    let text = text.to_lowercase() + " ";
+    std::iter::successors(NOUN_STARTS.find(&text, 0), |last| NOUN_STARTS.find(&text, last.end))
+        .any(|noun| is_whole(&text, noun))
+}
+
+fn is_whole(text: &str, entry: Range<usize>) -> bool {
+    let is_letter = |letter: char| letter.is_ascii_alphanumeric();
+    !text[entry.clone()].is_ascii()
+        || !text[..entry.start].ends_with(is_letter) && !text[entry.end..].starts_with(is_letter)
 }
 
 fn wanted(sentence: &str) -> Option<Wanted> {
@@ -158,14 +173,10 @@ fn holds(text: &str, list: &'static str) -> bool {
 }
 
 /// Each entry of `list` in `text`, and where it ends.
-fn places<'t>(text: &'t str, list: &'static str) -> impl Iterator<Item = (&'static str, usize)> + 't {
-    let is_letter = |letter: char| letter.is_ascii_alphanumeric();
+fn places(text: &str, list: &'static str) -> impl Iterator<Item = (&'static str, usize)> {
     let spaced = text.replace(' ', "_");
-    list.split(' ').flat_map(move |entry| {
-        let starts = spaced.match_indices(entry).map(|(start, _)| start).filter(|&start| {
-            !entry.is_ascii()
-                || !text[..start].ends_with(is_letter) && !text[start + entry.len()..].starts_with(is_letter)
-        });
-        starts.map(|start| (entry, start + entry.len())).collect::<Vec<_>>()
-    })
+    let places =
+        list.split(' ').flat_map(|entry| spaced.match_indices(entry).map(move |(start, _)| (entry, start)));
+    let whole = places.filter(|&(entry, start)| is_whole(text, start..start + entry.len()));
+    whole.map(|(entry, start)| (entry, start + entry.len())).collect::<Vec<_>>().into_iter()
 }

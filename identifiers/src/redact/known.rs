@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
-use super::{Redacted, answer, redact, search_for};
+use super::{Redacted, answer, redact};
 use crate::pattern::starts_word;
 
 const MAX_VALUES: usize = 500;
@@ -79,6 +79,13 @@ impl std::fmt::Debug for KnownSecrets {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         formatter.write_str("KnownSecrets(..)")
     }
+}
+
+/// `None` only for gigabytes of literals.
+fn search_for(literals: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Option<AhoCorasick> {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA));
+    builder.build(literals).ok()
 }
 
 fn is_distinct(value: &str) -> bool {

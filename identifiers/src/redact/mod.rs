@@ -2,6 +2,7 @@
 
 mod answer;
 mod assignment;
+mod clues;
 mod commands;
 mod credentials;
 mod known;
@@ -13,9 +14,9 @@ mod value;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, Match, MatchKind};
 use once_cell::sync::Lazy;
 
+use self::clues::Clues;
 pub use self::known::KnownSecrets;
 
 pub(crate) const MARK: &str = "[REDACTED]";
@@ -23,25 +24,13 @@ pub(crate) const MARK: &str = "[REDACTED]";
 /// A replaced secret can uncover another beside it. The cap keeps a text built for that linear.
 const MAX_PASSES: usize = 4;
 
-/// Up to this many literals are searched for with SIMD, several times as fast as with an automaton.
-const MAX_LITERALS: usize = 64;
-
-static CLUES: Lazy<Vec<AhoCorasick>> = Lazy::new(|| {
+static CLUES: Lazy<Clues> = Lazy::new(|| {
     let places =
         [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by ", ":5432:"];
     let clues =
         places.into_iter().chain(commands::CLUES).chain(credentials::PAIR_CLUES).chain(assignment::CLUES);
-    // The search screens by as many bytes as the shortest literal has, so the short ones get a search of their own.
-    let (short, long): (Vec<_>, Vec<_>) = clues.chain(shapes::clues()).partition(|clue| clue.len() < 4);
-    short.chunks(MAX_LITERALS).chain(long.chunks(MAX_LITERALS)).filter_map(search_for).collect()
+    Clues::new(clues.chain(shapes::clues()))
 });
-
-/// `None` only for gigabytes of literals.
-fn search_for(literals: impl IntoIterator<Item = impl AsRef<[u8]>>) -> Option<AhoCorasick> {
-    let mut builder = AhoCorasick::builder();
-    builder.match_kind(MatchKind::LeftmostLongest).kind(Some(AhoCorasickKind::NoncontiguousNFA));
-    builder.build(literals).ok()
-}
 
 /// A text without its secrets.
 #[derive(Clone, PartialEq, Eq)]
@@ -106,17 +95,12 @@ pub fn redact(text: &str) -> Redacted<'_> {
 
 fn secrets(text: &str) -> Vec<Range<usize>> {
     let mut secrets = Vec::new();
-    let mut next: Vec<_> = CLUES.iter().map(|clues| clues.find(text)).collect();
-    while let Some(clue) = next.iter().flatten().min_by_key(|clue| clue.start()).map(Match::range) {
-        let mut position = clue.end;
+    let mut position = 0;
+    while let Some(clue) = CLUES.find(text, position) {
+        position = clue.end;
         if let Some(secret) = secret_near(text, clue) {
             position = position.max(secret.end);
             secrets.push(secret);
-        }
-        for (next, clues) in next.iter_mut().zip(CLUES.iter()) {
-            if next.is_some_and(|clue| clue.start() < position) {
-                *next = clues.find(Input::new(text).range(position..));
-            }
         }
     }
     secrets

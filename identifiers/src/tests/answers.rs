@@ -1,3 +1,6 @@
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
 use crate::KnownSecrets;
 
 fn redacted(question: &str, answer: &str) -> String {
@@ -49,5 +52,15 @@ fn other_answers_stay() {
     ];
     for (question, answer) in replies.split('|').map(|reply| ("What is the password?", reply)).chain(others) {
         assert_eq!(redacted(question, answer), answer, "{question}");
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 1000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn any_answer_to_any_question_is_read(lead in "\\PC{0,20}", answer in "(\\PC|[ \"İ,]|is |hunter2){0,30}") {
+        let question = format!("{lead} What is the password?");
+        prop_assert_eq!(redacted(&question, &answer).is_empty(), answer.is_empty());
     }
 }
