@@ -9,8 +9,8 @@ use crate::forecast::Forecaster;
 use crate::plan::previous::Previous;
 use crate::render::clip::Clipper;
 use crate::render::redactor::Redactor;
-use crate::tools::steps;
-use crate::transcript::{Part, Role, View};
+use crate::transcript::events::Fact;
+use crate::transcript::{Part, View};
 
 const CALL_BYTES: usize = 100;
 
@@ -69,49 +69,46 @@ pub(crate) fn of(setup: &Setup, view: &View<'_>) -> Vec<Item> {
         tokens,
         is_repeated_read: false,
     };
-    let (mut items, mut reads, mut results) = (Vec::new(), HashSet::new(), HashSet::new());
-    for step in steps(view.messages()) {
-        let call = Some(Clipper::new(&redactor, 0).call(&step, &setup.tools, CALL_BYTES));
-        let of_step = |item| Item { tool: Some(step.name.to_owned()), call: call.clone(), ..item };
-        items.push(of_step(item(step.message, "call", meter.expected(step.arguments))));
-        let Some(result) = step.result else { continue };
-        let action = setup.tools.action(step.name, &step.parsed());
-        let is_read = !action.reads.is_empty() && action.changes.is_empty() && !step.failed;
-        let is_repeated_read = is_read
-            && !reads.insert((
-                step.name,
-                action.reads,
-                action.command.unwrap_or_else(|| step.arguments.to_owned()),
-            ));
-        let index = step.result_at.map_or(step.message, |(index, _)| index);
-        items.push(Item { is_repeated_read, ..of_step(item(index, "result", meter.expected(result))) });
-        results.extend(step.result_at);
-    }
-    let checkpoint = Previous::find(view, &setup.sections).map(|previous| previous.index);
-    for (index, message) in view.messages().iter().enumerate() {
-        let typed: u64 = message.typed().map(|words| meter.expected(words)).sum();
-        let mut text_tokens = 0;
-        for (_, part) in message.parts().iter().enumerate().filter(|(at, _)| !results.contains(&(index, *at)))
-        {
-            let tokens = || part.read_texts().iter().map(|text| meter.expected(text)).sum();
-            match part {
-                Part::Text { .. } => text_tokens += tokens(),
-                Part::Reasoning { .. } => items.push(item(index, "reasoning", tokens())),
-                Part::Media { pixels, pages, .. } => {
-                    let tokens = setup.estimator.image(*pixels).expected() * u64::from(*pages).max(1);
-                    items.push(item(index, "media", tokens));
-                }
-                Part::ToolResult { .. } | Part::Opaque { .. } => items.push(item(index, "result", tokens())),
-                _ => {}
+    let previous = Previous::find(view, &setup.sections);
+    let reader = setup.reader(view, previous.as_ref().map(|previous| &previous.checkpoint));
+    let (mut items, mut reads) = (Vec::new(), HashSet::new());
+    for event in reader.events(view.messages()) {
+        let is_checkpoint = previous.as_ref().is_some_and(|previous| previous.index == event.message);
+        let (kind, text) = match &event.fact {
+            Fact::Said(words) => ("user", words.as_str()),
+            Fact::Host(_, text) => ("injected", *text),
+            Fact::System(text) => ("system", *text),
+            Fact::Spoke(text, _) => ("agent", *text),
+            Fact::Thought(text) => ("reasoning", *text),
+            Fact::Attached(Part::Media { pixels, pages, .. }, _) => {
+                let tokens = setup.estimator.image(*pixels).expected() * u64::from(*pages).max(1);
+                items.push(item(event.message, "media", tokens));
+                continue;
             }
-        }
-        let (kind, tokens) = match message.role() {
-            _ if checkpoint == Some(index) => ("checkpoint", text_tokens),
-            Role::System => ("system", text_tokens),
-            Role::Assistant => ("agent", text_tokens),
-            _ => ("user", typed.min(text_tokens)),
+            Fact::Attached(part, _) => ("result", part.read_texts()[0]),
+            Fact::Called(call) => {
+                let tool = Some(call.name.to_owned()).filter(|name| !name.is_empty());
+                let line = tool.as_ref().map(|_| Clipper::new(&redactor).call(call, CALL_BYTES));
+                let of_call = |item| Item { tool: tool.clone(), call: line.clone(), ..item };
+                items.push(of_call(item(event.message, "call", meter.expected(call.arguments.source()))));
+                let what = call.command.as_ref().map_or(call.arguments.source(), |command| &command.line);
+                let is_read = !call.reads.is_empty() && call.changes.is_empty();
+                let is_repeated_read =
+                    is_read && !reads.insert((call.name, call.reads.clone(), what.to_owned()));
+                let result = |(text, index, _)| Item {
+                    is_repeated_read,
+                    ..of_call(item(index, "result", meter.expected(text)))
+                };
+                items.extend(call.result.map(result));
+                continue;
+            }
+            _ => continue,
         };
-        items.extend([item(index, kind, tokens), item(index, "injected", text_tokens - tokens)]);
+        items.push(item(
+            event.message,
+            if is_checkpoint { "checkpoint" } else { kind },
+            meter.expected(text),
+        ));
     }
     items.retain(|item| item.tokens > 0);
     items.sort_by_key(|item| item.message);

@@ -53,15 +53,15 @@ mod assemble;
 mod forecast;
 mod items;
 mod job;
+mod ledger;
 mod plan;
 
 // Used by several stages.
+mod binding;
 mod pattern;
 mod render;
 mod shares;
-mod tools;
 
-pub use assemble::facts::RunningWork;
 pub use compaction::Compaction;
 pub use compactor::Compactor;
 pub use config::Config;
@@ -71,11 +71,11 @@ pub use items::Item;
 pub use job::Job;
 pub use job::options::JobOptions;
 pub use job::request::{Reply, Request};
+pub use ledger::RunningWork;
 pub use overflow::{ErrorKind, Forecast, Limits, Mode, ModelError, Usage};
 pub use report::{Attempt, Method, ModelChoice, Report};
 pub use session::{Breakdown, Event, Outgoing, Session, Task};
-pub use tools::ToolRule;
-pub use transcript::{Binding, Edit, Message, Part, Role, UsageLog, View};
+pub use transcript::{Agent, Binding, Edit, HostText, Message, Part, Role, ToolRule, UsageLog, View};
 
 pub use smart_compaction_bounding as bounding;
 pub use smart_compaction_checkpoint as checkpoint;

@@ -10,6 +10,7 @@ use crate::overflow::{ErrorKind, Usage};
 #[serde(default)]
 pub struct Report {
     pub(crate) method: Method,
+    pub(crate) agent: String,
     pub(crate) round: u32,
     pub(crate) tokens_before: u64,
     pub(crate) tokens_after: u64,
@@ -42,6 +43,11 @@ impl Report {
     /// How the compaction was made.
     pub fn method(&self) -> Method {
         self.method
+    }
+
+    /// The name of the profile by which the history was read.
+    pub fn agent(&self) -> &str {
+        &self.agent
     }
 
     /// The checkpoint's round, from 1; 0 for a clearing.

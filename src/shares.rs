@@ -1,5 +1,7 @@
 //! How the room is divided between the parts of a compacted request.
 
+use crate::checkpoint::Block;
+
 /// A fraction of a number of tokens.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Share(u64, u64);
@@ -33,34 +35,74 @@ pub(crate) const RECENT_TURNS: Share = Share(1, 2);
 pub(crate) const SUMMARY: Share = Share(2, 5);
 /// A request with an attachment that stays while it is open.
 pub(crate) const OPEN_REQUEST: Share = Share(1, 4);
-pub(crate) const NAMES: Share = Share(1, 8);
 
 // Of the checkpoint.
 /// What it gives up at most to turns that came while it was written, so that the next one is not due sooner.
 pub(crate) const YIELDED: Share = Share(1, 2);
 pub(crate) const SUMMARY_AT_MOST: Share = Share(3, 5);
 
-// Of what the blocks of higher rank left.
-pub(crate) const NOTES: Share = Share(1, 16);
-pub(crate) const HELD_TURNS: Share = Share(2, 3);
-pub(crate) const USER_WORDS: Share = Share(1, 3);
-/// Rather than lose a message, or when there is room to spare.
-pub(crate) const USER_WORDS_AT_MOST: Share = Share(7, 10);
-pub(crate) const INSTRUCTIONS: Share = Share(1, 3);
-pub(crate) const SECTIONS: Share = Share(5, 6);
+/// One step in filling a checkpoint. A block may come again, and then only grows.
+pub(crate) struct Row {
+    /// `None` for the summary.
+    pub(crate) block: Option<Block>,
+    /// Of the room that the rows above have left.
+    pub(crate) share: Share,
+    pub(crate) max_tokens: u64,
+    /// It is also written beside a host's own summary.
+    pub(crate) for_hook: bool,
+    /// It applies only if the block has had to leave something out.
+    pub(crate) only_to_mend: bool,
+}
+
+const fn row(block: Block, share: Share, max_tokens: u64, for_hook: bool) -> Row {
+    Row { block: Some(block), share, max_tokens, for_hook, only_to_mend: false }
+}
+
+const fn mend(block: Block, share: Share, max_tokens: u64) -> Row {
+    Row { only_to_mend: true, ..row(block, share, max_tokens, true) }
+}
+
+const ALL: Share = Share(1, 1);
+const HALF: Share = Share(1, 2);
+const ANY: u64 = u64::MAX;
+
+pub(crate) const ROWS: &[Row] = &[
+    row(Block::Pinned, ALL, ANY, true),
+    row(Block::Notes, HALF, ANY, false),
+    row(Block::Recent, Share(2, 3), ANY, false),
+    row(Block::UserWords, Share(1, 3), ANY, true),
+    mend(Block::UserWords, Share(7, 10), ANY),
+    row(Block::Instructions, HALF, 12_000, true),
+    row(Block::Running, HALF, ANY, true),
+    row(Block::Identifiers, HALF, ANY, false),
+    Row { block: None, ..row(Block::Notes, Share(5, 6), ANY, false) },
+    // Those that the summary has need no place.
+    row(Block::Identifiers, HALF, ANY, false),
+    row(Block::Actions, HALF, ANY, true),
+    row(Block::ChangedFiles, HALF, ANY, true),
+    row(Block::Worktree, HALF, 5_000, true),
+    row(Block::Commands, Share(1, 8), ANY, true),
+    row(Block::ReadFiles, Share(1, 8), 600, true),
+    mend(Block::UserWords, ALL, ANY),
+    mend(Block::Instructions, ALL, 12_000),
+    mend(Block::Running, ALL, ANY),
+    mend(Block::Actions, ALL, 12_000),
+    mend(Block::ChangedFiles, ALL, ANY),
+    row(Block::Index, Share(1, 4), ANY, false),
+    row(Block::Excerpts, ALL, 8_000, false),
+    // What is left goes to the user's long pastes.
+    row(Block::UserWords, Share(7, 10), ANY, true),
+    row(Block::Identifiers, ALL, ANY, false),
+];
+
+// Of a row's room.
 /// Without a model, what the agent said is worth more than what code makes of it.
 pub(crate) const EXTRACTED_SECTIONS: Share = Share(1, 3);
-/// Of the room for notes, one system message.
-pub(crate) const SYSTEM_MESSAGE: Share = Share(2, 3);
-/// Running work, identifiers, actions and the worktree.
-pub(crate) const BLOCK: Share = Share(1, 2);
-/// Files, commands, names and the index.
-pub(crate) const LIST: Share = Share(1, 4);
+pub(crate) const BESIDE_RECALL: Share = Share(1, 2);
 
 // Of what is removed, so that a short history does not get a long checkpoint.
 pub(crate) const EXTRACT_OF_REMOVED: Share = Share(1, 5);
 pub(crate) const EXCERPTS_OF_REMOVED: Share = Share(1, 5);
-pub(crate) const NAMES_OF_REMOVED: Share = Share(1, 10);
 
 // Of the summariser's window, and of the prompt in it.
 pub(crate) const FOCUS: Share = Share(1, 8);
@@ -75,9 +117,4 @@ pub(crate) const WORDS: Share = Share(2, 5);
 
 // Room above these is of more use to the conversation.
 pub(crate) const MAX_SUMMARY_TOKENS: u64 = 8_000;
-pub(crate) const MAX_NAMES_TOKENS: u64 = 1_500;
-pub(crate) const MAX_EXCERPTS_TOKENS: u64 = 12_000;
-pub(crate) const MAX_INSTRUCTIONS_TOKENS: u64 = 12_000;
 pub(crate) const MAX_KEPT_IN_REQUEST_TOKENS: u64 = 6_000;
-#[cfg(feature = "worktree")]
-pub(crate) const MAX_WORKTREE_TOKENS: u64 = 5_000;

@@ -33,7 +33,7 @@ pub enum Block {
     ReadFiles,
     /// Files that the agent changed.
     ChangedFiles,
-    /// Paths, URLs, hashes and code names that the agent has been using.
+    /// Names that the agent had been using. Only earlier releases wrote it.
     Names,
     /// The latest commands, with their outcome.
     Commands,
@@ -121,6 +121,27 @@ impl Block {
         }
     }
 
+    /// The block's name in a report and in a checkpoint's first line.
+    pub fn key(self) -> &'static str {
+        match self {
+            Self::Identifiers => "identifiers",
+            Self::Pinned => "pinned",
+            Self::UserWords => "user_words",
+            Self::Instructions => "instructions",
+            Self::Actions => "actions",
+            Self::ReadFiles => "read_files",
+            Self::ChangedFiles => "changed_files",
+            Self::Names => "names",
+            Self::Commands => "commands",
+            Self::Running => "running",
+            Self::Worktree => "worktree",
+            Self::Index => "index",
+            Self::Excerpts => "excerpts",
+            Self::Recent => "recent",
+            Self::Notes => "notes",
+        }
+    }
+
     /// Passages keep their lines as they are. The other blocks are Markdown lists.
     fn holds_passages(self) -> bool {
         matches!(
@@ -161,14 +182,16 @@ impl Block {
                 " Verbatim, oldest first. Earlier rules hold unless later words change them. \
                  Do not redo earlier requests; open ones are not finished."
             }
-            Self::Instructions => " These still hold, unless later turns change them.",
-            Self::Actions => " Newest first. These have been done: do not repeat them.",
+            Self::Instructions => {
+                " Later turns take precedence. What is of an earlier request may be finished."
+            }
+            Self::Actions => " Newest first, with what came back. Do not repeat one that took effect.",
             Self::Index => " Open one by its number with the `recall` tool.",
             Self::Excerpts => {
-                " Quoted from the summarised turns, oldest first. Later ones may correct earlier ones."
+                " Some of the summarised turns, oldest first. Later ones may correct earlier ones."
             }
             Self::Commands => " Newest first.",
-            Self::Running => " Do not start these again.",
+            Self::Running => " Not seen to end. Check before you start one again.",
             _ => "",
         }
     }

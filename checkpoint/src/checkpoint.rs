@@ -7,6 +7,9 @@ pub(crate) const VERSION: u64 = 1;
 pub(crate) const OPENING: &str = "<context-checkpoint v";
 pub(crate) const CLOSING: &str = "</context-checkpoint>";
 
+/// After a block's key in the first line, it counts the entries of a block that has none left.
+pub(crate) const OMITTED: &str = "_omitted";
+
 pub(crate) const LEAD_IN: &str =
     "This record replaces the earlier conversation. Carry on from it without redoing finished work.";
 
@@ -27,7 +30,7 @@ impl Checkpoint {
     }
 
     /// Replaces a block. `omitted` counts the entries that a budget forced out. A block with no
-    /// entries and nothing omitted is not written.
+    /// entries is not written, and has its count in the first line.
     pub fn set_block(&mut self, block: Block, entries: Vec<Entry>, omitted: u64) {
         if entries.is_empty() && omitted == 0 {
             self.blocks.remove(&block);
@@ -74,11 +77,13 @@ impl Checkpoint {
 
 impl fmt::Display for Checkpoint {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(out, "{OPENING}{VERSION} round={}{}>", self.round, self.header)?;
+        let blocks = Block::ALL.iter().filter_map(|block| self.blocks.get_key_value(block));
+        let (empty, written): (Vec<_>, Vec<_>) = blocks.partition(|(_, (entries, _))| entries.is_empty());
+        let counts: String =
+            empty.iter().map(|(block, (_, count))| format!(" {}{OMITTED}={count}", block.key())).collect();
+        writeln!(out, "{OPENING}{VERSION} round={}{}{counts}>", self.round, self.header)?;
         writeln!(out, "{LEAD_IN}\n\n{}", self.summary)?;
-        for (block, (entries, omitted)) in
-            Block::ALL.iter().filter_map(|block| self.blocks.get_key_value(block))
-        {
+        for (block, (entries, omitted)) in written {
             out.write_str(&block.render(entries, *omitted))?;
         }
         out.write_str(CLOSING)

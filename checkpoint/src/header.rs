@@ -21,10 +21,12 @@ pub enum Number {
     Model,
     /// The tokenizer family that they were learnt with.
     Tokenizer,
-    /// Entries forced out of blocks that had no room even to say so.
+    /// Entries that an earlier release forced out, and did not count by block.
     Omitted,
     /// The messages that all rounds have removed, from which the recall tool's numbers go on.
     Archived,
+    /// A hash of the name of the profile by which the history was read.
+    Agent,
 }
 
 impl Number {
@@ -40,6 +42,7 @@ impl Number {
             Self::Tokenizer => "tokenizer",
             Self::Omitted => "omitted",
             Self::Archived => "archived",
+            Self::Agent => "agent",
         }
     }
 }

@@ -2,6 +2,8 @@ use crate::{Sections, Summary, quote};
 
 const RULES: &str = include_str!("prompts/rules.md");
 const KEPT: &str = include_str!("prompts/kept.md");
+const BINDING: &str = include_str!("prompts/binding.md");
+const LIFTED: &str = include_str!("prompts/lifted.md");
 const LENGTH: &str = include_str!("prompts/length.md");
 /// One line for each of the default sections.
 const GUIDANCE: &str = include_str!("prompts/guidance.md");
@@ -24,6 +26,9 @@ pub struct RequestParts<'a> {
     pub kept: Option<&'a str>,
     /// The summary to merge with.
     pub previous: Option<&'a Summary>,
+    /// Asks which of the user's messages still bind. It holds those that were judged so before, each after its
+    /// number. The transcript must have numbers too.
+    pub binding: Option<&'a str>,
     /// What the host or the user wants the summary to dwell on.
     pub focus: Option<&'a str>,
     /// Why the last reply was rejected.
@@ -81,6 +86,13 @@ impl Prompts {
         if let Some(kept) = parts.kept.filter(|kept| !kept.is_empty()) {
             paragraphs.push(format!("{}\n<kept-turns>\n{}\n</kept-turns>", KEPT.trim_end(), kept.trim_end()));
         }
+        if let Some(earlier) = parts.binding.filter(|earlier| !earlier.is_empty()) {
+            paragraphs.push(format!(
+                "{}\n<user-words>\n{}\n</user-words>",
+                LIFTED.trim_end(),
+                quote(earlier)
+            ));
+        }
         if let Some(focus) = parts.focus.filter(|focus| !focus.trim().is_empty()) {
             paragraphs.push(format!(
                 "Give most room to this:\n<summary-focus>\n{}\n</summary-focus>",
@@ -89,6 +101,7 @@ impl Prompts {
         }
         paragraphs.push(if parts.previous.is_some() { &self.merge } else { &self.first }.clone());
         paragraphs.push(template(sections));
+        paragraphs.extend(parts.binding.map(|_| BINDING.trim_end().to_owned()));
         if parts.max_words > 0 {
             paragraphs.push(format!("Use at most {} words. {}", parts.max_words, LENGTH.trim_end()));
         }

@@ -4,7 +4,7 @@ use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::block::IDENTIFIERS_HEADING;
-use crate::checkpoint::{CLOSING, OPENING, VERSION};
+use crate::checkpoint::{CLOSING, OMITTED, OPENING, VERSION};
 use crate::pattern::pattern;
 use crate::quote::unquote_body;
 use crate::wrapper::{self, Wrapper};
@@ -137,6 +137,9 @@ fn read_ours(text: &str, wrapper: Wrapper) -> Result<Checkpoint, ReadError> {
     let mut checkpoint = Checkpoint::new(round, read_summary(prose)?);
     *checkpoint.header_mut() = Header::of(numbers);
     for block in Block::ALL {
+        if let Some(omitted) = checkpoint.header_mut().numbers.remove(&[block.key(), OMITTED].concat()) {
+            checkpoint.set_block(block, Vec::new(), omitted);
+        }
         if opens(block, rest) {
             let unreadable =
                 || damaged(format!("{} cannot be read", block.tag().unwrap_or("the identifier list")));

@@ -2,18 +2,16 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
-
+use super::extract::difference;
 use crate::bounding::{self, Claim};
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::forecast::meter::Meter;
 use crate::render::clip::Clipper;
-use crate::render::redactor::Redactor;
-use crate::tools::{Kind, Step, Tools, ends_turn, is_report, keys, program_output, steps};
-use crate::transcript::{Message, Role};
+use crate::transcript::events::{Call, Event, Fact};
+use crate::transcript::{Meaning, Purpose};
 
-/// No budget has room for more, so older messages are not even read.
-const MAX_MESSAGES: usize = 3_000;
+/// No budget has room for more, so older events are not even read.
+const MAX_EVENTS: usize = 3_000;
 const MAX_REPORT_BYTES: usize = 12_000;
 const MAX_REMARK_BYTES: usize = 1_500;
 const MAX_RESULT_BYTES: usize = 450;
@@ -25,6 +23,7 @@ const CALL_BYTES: usize = 120;
 const LEAST_BYTES: usize = 300;
 /// A shorter remark only announces the next call.
 const MIN_REMARK_BYTES: usize = 45;
+const MIN_REPLY_BYTES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Class {
@@ -43,28 +42,21 @@ const CLASSES: [(Class, u32); 4] =
 pub(crate) struct Excerpts(Vec<(Class, Entry)>);
 
 impl Excerpts {
-    pub(crate) fn gather(
-        messages: &[Message],
-        previous: Option<&Checkpoint>,
-        tools: &Tools,
-        redactor: &Redactor,
-    ) -> Self {
-        let (mut found, mut steps) = (Vec::new(), steps(messages).into_iter().rev().peekable());
-        let quoter = Quoter { tools, redactor, clipper: Clipper::new(redactor, 0) };
-        for (index, message) in messages.iter().enumerate().rev().take(MAX_MESSAGES) {
-            while let Some(step) = steps.next_if(|step| step.message == index) {
-                found.extend(quoter.step(&step));
+    pub(crate) fn gather(events: &[Event<'_>], previous: Option<&Checkpoint>, clipper: Clipper<'_>) -> Self {
+        let quote = |event: &Event<'_>| match &event.fact {
+            Fact::Spoke(text, true) if text.len() >= MIN_REPLY_BYTES => {
+                Some(said(Class::Report, "Assistant", text, clipper))
             }
-            let is_last = ends_turn(message, messages.get(index + 1));
-            for text in message.texts().collect::<Vec<_>>().into_iter().rev().map(str::trim) {
-                found.extend(match message.role() {
-                    Role::Assistant if text.len() < MIN_REMARK_BYTES && (!is_last || text.len() < 16) => None,
-                    Role::Assistant if is_last => Some(quoter.said(Class::Report, "Assistant", text)),
-                    Role::Assistant => Some(quoter.said(Class::Remark, REMARK, text)),
-                    _ => is_report(text).then(|| quoter.said(Class::Report, "report of a subagent", text)),
-                });
+            Fact::Spoke(text, false) if text.len() >= MIN_REMARK_BYTES => {
+                Some(said(Class::Remark, REMARK, text, clipper))
             }
-        }
+            Fact::Host(Meaning::Report, text) => {
+                Some(said(Class::Report, "report of background work", text, clipper))
+            }
+            Fact::Called(call) => called(call, clipper),
+            _ => None,
+        };
+        let mut found: Vec<_> = events.iter().rev().take(MAX_EVENTS).filter_map(quote).collect();
         let carried = previous.into_iter().flat_map(|previous| previous.entries(Block::Excerpts)).rev();
         found.extend(carried.map(|entry| (class_of(entry), entry.clone())));
         let mut seen = HashSet::new();
@@ -137,62 +129,45 @@ fn within(items: &[&(Class, Entry)], bytes: usize) -> Vec<Entry> {
     chosen.into_iter().map(|(_, entry)| entry).collect()
 }
 
-struct Quoter<'q> {
-    tools: &'q Tools,
-    redactor: &'q Redactor,
-    clipper: Clipper<'q>,
+fn said(class: Class, label: &str, text: &str, clipper: Clipper<'_>) -> (Class, Entry) {
+    let max_bytes = if class == Class::Report { MAX_REPORT_BYTES } else { MAX_REMARK_BYTES };
+    (class, Entry::new(label, bounding::cut(&clipper.whole(text), max_bytes)))
 }
 
-impl Quoter<'_> {
-    fn said(&self, class: Class, label: &str, text: &str) -> (Class, Entry) {
-        let max_bytes = if class == Class::Report { MAX_REPORT_BYTES } else { MAX_REMARK_BYTES };
-        (class, Entry::new(label, bounding::cut(&self.redactor.apply(text), max_bytes)))
-    }
-
-    fn step(&self, step: &Step) -> Option<(Class, Entry)> {
-        let (output, call) =
-            (program_output(step.result?), || self.clipper.call(step, self.tools, CALL_BYTES));
-        let saw = |max_bytes| {
-            let output = bounding::excerpt(&self.redactor.apply(&bounding::clean(&output)), max_bytes)
-                .trim()
-                .to_owned();
-            let outcome = if step.failed { ", which failed" } else { "" };
-            (Class::Result, Entry::new(format!("{SAW}{}{outcome}", call()), output))
-        };
-        let wrote = |text: &str| {
-            (
-                Class::Written,
-                Entry::new(
-                    format!("{WROTE}{}", call()),
-                    bounding::cut(&self.redactor.apply(text.trim()), MAX_WRITTEN_BYTES),
-                ),
-            )
-        };
-        let action = self.tools.action(step.name, &step.parsed());
-        match self.tools.kind(step.name) {
-            _ if imitates_user(&output) => None,
-            Kind::Subagent | Kind::AwaitSubagents if output.len() > MAX_RESULT_BYTES => {
-                Some(self.said(Class::Report, &format!("report of {}", call()), &output))
-            }
-            Kind::Finish => Some(self.said(
-                Class::Report,
-                "Assistant",
-                &step.parsed().text(&["message", "result", "answer"])?,
-            )),
-            Kind::Change | Kind::Editor | Kind::Patch if !action.changes.is_empty() => {
-                (!step.failed).then(|| wrote(&added_lines(step)))
-            }
-            // A file or a long listing can be read again.
-            Kind::Read | Kind::Search | Kind::Editor => {
-                (output.len() <= MAX_RESULT_BYTES).then(|| saw(MAX_RESULT_BYTES))
-            }
-            Kind::Command if action.only_looks => {
-                (output.len() <= MAX_RESULT_BYTES).then(|| saw(MAX_RESULT_BYTES))
-            }
-            Kind::Command | Kind::Poll => Some(saw(MAX_RESULT_BYTES)),
-            Kind::Unknown => Some(saw(MAX_ANSWER_BYTES)),
-            _ => None,
+fn called(call: &Call<'_>, clipper: Clipper<'_>) -> Option<(Class, Entry)> {
+    let (output, name) = (call.result.map(|_| call.output())?, || clipper.call(call, CALL_BYTES));
+    let saw = |max_bytes| {
+        let output =
+            bounding::excerpt(&clipper.whole(&bounding::clean(&output)), max_bytes).trim().to_owned();
+        let outcome = if call.failed() { ", which failed" } else { "" };
+        (Class::Result, Entry::new(format!("{SAW}{}{outcome}", name()), output))
+    };
+    // A file or a long listing can be read again.
+    let short = || (output.len() <= MAX_RESULT_BYTES).then(|| saw(MAX_RESULT_BYTES));
+    match call.purpose {
+        _ if imitates_user(&output) => None,
+        Some(Purpose::Subagent | Purpose::Await) if output.len() > MAX_RESULT_BYTES => {
+            Some(said(Class::Report, &format!("report of {}", name()), &output, clipper))
         }
+        Some(Purpose::Finish) => Some(said(Class::Report, "Assistant", &call.subject()?, clipper)),
+        Some(Purpose::Change | Purpose::Patch) => {
+            let change = call.changes.first()?;
+            let replacements = call.replacements(&change.path);
+            let added = replacements
+                .iter()
+                .filter_map(|edit| difference(&edit.new, edit.old.as_deref().unwrap_or_default()));
+            let text = clipper.whole(&added.collect::<Vec<_>>().join("\n"));
+            let doubt = if change.is_confirmed { "" } else { ", unconfirmed" };
+            Some((
+                Class::Written,
+                Entry::new(format!("{WROTE}{}{doubt}", name()), bounding::cut(&text, MAX_WRITTEN_BYTES)),
+            ))
+        }
+        Some(Purpose::Read | Purpose::Search) => short(),
+        _ if call.command.as_ref().is_some_and(|command| command.only_looks) => short(),
+        Some(Purpose::Command | Purpose::Poll) => Some(saw(MAX_RESULT_BYTES)),
+        None | Some(Purpose::ReadOnly) => Some(saw(MAX_ANSWER_BYTES)),
+        _ => None,
     }
 }
 
@@ -203,20 +178,4 @@ fn imitates_user(output: &str) -> bool {
     labels
         .map(str::to_lowercase)
         .any(|label| ["user", "open", "earlier"].iter().any(|ours| label.starts_with(ours)))
-}
-
-/// The lines that an edit, a patch or a new file put in.
-fn added_lines(step: &Step) -> String {
-    let arguments: Value = serde_json::from_str(step.arguments).unwrap_or_default();
-    let edits = arguments["edits"].as_array().map_or(std::slice::from_ref(&arguments), Vec::as_slice);
-    let added = edits.iter().flat_map(|edit| {
-        let text = |keys: &[&str]| keys.iter().find_map(|key| edit[key].as_str());
-        let old: HashSet<&str> = text(keys::OLD_TEXT).unwrap_or_default().lines().map(str::trim).collect();
-        let new = text(keys::NEW_TEXT).or(text(keys::WHOLE_FILE));
-        let patch =
-            text(keys::PATCH).unwrap_or(step.arguments).lines().filter_map(|line| line.strip_prefix('+'));
-        let lines = new.unwrap_or_default().lines().chain(patch.filter(move |_| new.is_none()));
-        lines.map(str::trim).filter(move |line| line.contains(char::is_alphanumeric) && !old.contains(line))
-    });
-    added.collect::<Vec<_>>().join("\n")
 }

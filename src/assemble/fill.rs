@@ -1,178 +1,147 @@
 //! Fills the blocks in order of rank, each under a share, so that the lowest give way first.
 
 use super::layout::Layout;
-use super::{Assembly, Material, Omitted, extract, index, notes};
-use crate::checkpoint::{Block, Checkpoint, Summary};
-use crate::render::clip::Clipper;
-use crate::transcript::{Message, Role};
-use crate::{Method, render, shares};
+use super::{Assembly, Material, Omitted, extract, index, lists, words};
+use crate::checkpoint::{Block, Checkpoint, Entry, Summary};
+use crate::ledger::Ledger;
+use crate::shares::{self, Row};
+use crate::transcript::{Message, Role, utc_date};
+use crate::{Method, render};
 
 /// Short histories get this much whatever their size; for longer ones the cap is a share of what is removed.
 const MIN_EXTRACT_TOKENS: u64 = 600;
 
-impl<'j> Assembly<'j, '_> {
-    pub(super) fn checkpoint(&self, tokens: u64) -> (Checkpoint, Omitted) {
-        let Material { plan, setup, redactor, method, .. } = self.material;
-        let (meter, facts) = (&plan.meter, &self.facts);
-        let mut layout = self.layout(tokens);
-        let remarks =
-            notes::Remarks { no_model: method == Method::Extract, recall: plan.numbering.has_recall() };
-        layout.fill(Block::Notes, shares::BLOCK.of(layout.left()), |tokens| {
-            notes::block(plan, remarks, redactor, tokens)
-        });
-        let held = &plan.removed[plan.held.clone()];
-        let held_tokens = plan.held_tokens.min(shares::HELD_TURNS.of(layout.left()));
-        layout.offer(Block::Recent, held_tokens, |tokens| render::recent(held, redactor, meter, tokens));
-
-        let base = layout.left();
-        self.fill_essentials(&mut layout);
-        let tokens = shares::BLOCK.of(layout.left());
-        self.fill_identifiers(&mut layout, "", tokens);
-        let headings = meter.text(&Summary::new(&setup.sections, Vec::new()).to_string());
-        let summary = self.summary(headings, layout.left());
-        let prose = summary.to_string();
-        layout.spend(meter.text(&prose).saturating_sub(headings));
-        self.fill_identifiers(&mut layout, &prose, shares::BLOCK.of(base));
-        self.fill_lists(&mut layout);
-        self.mend_omissions(&mut layout);
-        self.fill_identifiers(&mut layout, &prose, shares::BLOCK.of(base));
-
-        if plan.numbering.has_recall() {
-            let index = index::listing(plan, &setup.tools, &Clipper::new(redactor, 0));
-            layout.offer(Block::Index, shares::LIST.of(layout.left()), |tokens| {
-                index.fit(Block::Index, tokens, meter).0
-            });
-        }
-        let shown =
-            |layout: &Layout<'_>| layout.texts().chain([prose.as_str()]).collect::<Vec<_>>().join("\n");
-        let names_cap =
-            shares::NAMES.of(plan.target_tokens).min(shares::NAMES_OF_REMOVED.of(self.removed_tokens));
-        let names_tokens = names_cap.min(shares::MAX_NAMES_TOKENS).min(shares::BLOCK.of(layout.left()));
-        let excerpts_cap =
-            shares::EXCERPTS_OF_REMOVED.of(self.removed_tokens).min(shares::MAX_EXCERPTS_TOKENS);
-        let before = shown(&layout);
-        let excerpts_tokens = excerpts_cap.min(layout.left() - names_tokens);
-        layout.offer(Block::Excerpts, excerpts_tokens, |tokens| self.excerpts.fit(&before, tokens, meter));
-        let before = shown(&layout);
-        layout.offer(Block::Names, names_tokens, |tokens| facts.names(&before, tokens, meter).0);
-
-        // What is left over goes to the user's long pastes.
-        layout.grow(Block::UserWords, shares::USER_WORDS_AT_MOST.of(base), |tokens| {
-            self.words.block(tokens, meter)
-        });
-        self.fill_identifiers(&mut layout, &prose, shares::BLOCK.of(base));
-        self.write(summary, layout)
-    }
-
-    pub(super) fn without_prose(&self, tokens: u64) -> (Checkpoint, Omitted) {
+impl Assembly<'_, '_> {
+    /// `for_hook` leaves out the summary, and the blocks that make sense only beside ours.
+    pub(super) fn checkpoint(&self, tokens: u64, for_hook: bool) -> (Checkpoint, Omitted) {
         let Material { plan, setup, .. } = self.material;
-        let mut layout = self.layout(tokens);
-        self.fill_essentials(&mut layout);
-        self.fill_lists(&mut layout);
-        self.mend_omissions(&mut layout);
-        layout.grow(Block::UserWords, u64::MAX, |tokens| self.words.block(tokens, &plan.meter));
-        self.write(Summary::new(&setup.sections, Vec::new()), layout)
-    }
-
-    /// The room beside the frame and the pinned text.
-    fn layout(&self, tokens: u64) -> Layout<'j> {
-        let Material { plan, setup, .. } = self.material;
-        let frame = self.with_header(Summary::new(&setup.sections, Vec::new())).to_string();
+        let mut summary = Summary::new(&setup.sections, Vec::new());
+        let (headings, mut prose) = (plan.meter.text(&summary.to_string()), String::new());
         let mut layout = Layout::new(&plan.meter, tokens);
-        layout.spend(plan.meter.message(&Message::text(Role::User, frame)));
-        layout.offer(Block::Pinned, u64::MAX, |_| self.words.pinned());
-        layout
-    }
-
-    /// Only the threat of losing a message outright lets the user's words take room from the rest.
-    fn fill_essentials(&self, layout: &mut Layout<'_>) {
-        let (base, words) = (layout.left(), |tokens| self.words.block(tokens, &self.material.plan.meter));
-        layout.fill(Block::UserWords, shares::USER_WORDS.of(base), words);
-        if layout.omitted(Block::UserWords) > self.words.omitted_before() {
-            layout.fill(Block::UserWords, shares::USER_WORDS_AT_MOST.of(base), words);
-        }
-        let instructions = shares::INSTRUCTIONS.of(layout.left()).min(shares::MAX_INSTRUCTIONS_TOKENS);
-        self.fill_fact(layout, Block::Instructions, instructions);
-        self.fill_fact(layout, Block::Running, shares::BLOCK.of(layout.left()));
-    }
-
-    /// Those in the user's words are not listed again, so this follows every change to that block.
-    fn fill_identifiers(&self, layout: &mut Layout<'_>, prose: &str, tokens: u64) {
-        let (words, meter) = (layout.entries(Block::UserWords).to_vec(), &self.material.plan.meter);
-        layout
-            .fill(Block::Identifiers, tokens, |tokens| self.facts.identifiers(prose, &words, tokens, meter));
-    }
-
-    fn fill_lists(&self, layout: &mut Layout<'_>) {
-        self.fill_fact(layout, Block::Actions, shares::BLOCK.of(layout.left()));
-        self.fill_fact(layout, Block::ChangedFiles, shares::BLOCK.of(layout.left()));
-        self.fill_fact(layout, Block::ReadFiles, shares::BLOCK.of(layout.left()));
-        #[cfg(feature = "worktree")]
-        if let Some(snapshot) = &self.worktree {
-            let tokens = shares::BLOCK.of(layout.left()).min(shares::MAX_WORKTREE_TOKENS);
-            layout.fill(Block::Worktree, tokens, |tokens| {
-                let entry = |state: &str| crate::checkpoint::Entry::new("", state);
-                let cost =
-                    |state: &str| self.material.plan.meter.text(&Block::Worktree.render_entry(&entry(state)));
-                // The conversation may know secrets that the files alone do not give away.
-                let render = |bytes| self.material.redactor.apply(&snapshot.render(bytes)).into_owned();
-                let whole = render(usize::MAX);
-                let state = crate::bounding::fit(&whole, tokens, cost, |whole, bytes| {
-                    if bytes < whole.len() { render(bytes).into() } else { whole.into() }
-                });
-                if state.is_empty() { (Vec::new(), 1) } else { (vec![entry(&state)], 0) }
-            });
-        }
-        self.fill_fact(layout, Block::Commands, shares::LIST.of(layout.left()));
-    }
-
-    /// Before any block that promises nothing, the room goes to those that have had to leave something out.
-    fn mend_omissions(&self, layout: &mut Layout<'_>) {
-        let meter = &self.material.plan.meter;
-        if layout.omitted(Block::UserWords) > self.words.omitted_before() {
-            layout.fill(Block::UserWords, u64::MAX, |tokens| self.words.block(tokens, meter));
-        }
-        for block in
-            [Block::Instructions, Block::Running, Block::Actions, Block::ChangedFiles, Block::ReadFiles]
-        {
-            if layout.omitted(block) > 0 {
-                layout.grow(block, shares::MAX_INSTRUCTIONS_TOKENS, |tokens| {
-                    self.facts.block(block, tokens, meter)
-                });
+        layout.spend(
+            plan.meter.message(&Message::text(Role::User, self.with_header(summary.clone()).to_string())),
+        );
+        for row in shares::ROWS.iter().filter(|row| row.for_hook || !for_hook) {
+            let Some(block) = row.block else {
+                summary = self.summary(headings, row.share.of(layout.left()));
+                prose = summary.to_string();
+                layout.spend(plan.meter.text(&prose).saturating_sub(headings));
+                continue;
+            };
+            if !row.only_to_mend || layout.omitted(block) > self.omitted_before(block) {
+                let tokens = row.share.of(layout.left() + layout.tokens(block)).min(self.cap(block, row));
+                layout.fill(block, tokens, |tokens, layout| self.entries(block, tokens, layout, &prose));
             }
         }
-    }
-
-    fn fill_fact(&self, layout: &mut Layout<'_>, block: Block, tokens: u64) {
-        layout.fill(block, tokens, |tokens| self.facts.block(block, tokens, &self.material.plan.meter));
-    }
-
-    fn summary(&self, headings: u64, left: u64) -> Summary {
-        let Material { plan, setup, redactor, method, summary, summarised, .. } = self.material;
-        let (sections, tokens) = (&setup.sections, plan.summary_tokens().min(shares::SECTIONS.of(left)));
-        if let (Method::Model, Some(summary)) = (method, summary) {
-            return render::notes::shorten(summary, sections, headings + tokens, &plan.meter);
-        }
-        let messages = plan.to_summarise();
-        let rest = messages.get(summarised..).unwrap_or_default();
-        // Earlier prose may be a model's, and is not worn away for want of one now.
-        let earlier = summary.map_or(0, |summary| plan.meter.text(&summary.to_string()));
-        let own = shares::EXTRACT_OF_REMOVED.of(self.removed_tokens).min(shares::EXTRACTED_SECTIONS.of(left));
-        let tokens = headings + tokens.min(own.max(MIN_EXTRACT_TOKENS).max(earlier + MIN_EXTRACT_TOKENS));
-        extract::summary(
-            (rest, &self.facts.todos),
-            summary,
-            sections,
-            &setup.tools,
-            redactor,
-            tokens,
-            &plan.meter,
-        )
-    }
-
-    fn write(&self, summary: Summary, layout: Layout<'_>) -> (Checkpoint, Omitted) {
         let mut checkpoint = self.with_header(summary);
         let omitted = layout.write(&mut checkpoint);
         (checkpoint, omitted)
+    }
+
+    fn cap(&self, block: Block, row: &Row) -> u64 {
+        let plan = self.material.plan;
+        match block {
+            Block::Recent => plan.held_tokens,
+            // What recall can find need not be listed.
+            Block::Excerpts | Block::ReadFiles if plan.numbering.has_recall() => shares::BESIDE_RECALL
+                .of(row.max_tokens)
+                .min(shares::EXCERPTS_OF_REMOVED.of(self.removed_tokens).max(MIN_EXTRACT_TOKENS)),
+            Block::Excerpts => row.max_tokens.min(shares::EXCERPTS_OF_REMOVED.of(self.removed_tokens)),
+            _ => row.max_tokens,
+        }
+    }
+
+    /// What had been evicted before any budget applied.
+    fn omitted_before(&self, block: Block) -> u64 {
+        self.ledger.list(block).map_or(self.ledger.words.omitted(), |list| list.omitted())
+    }
+
+    /// The entries of a block that fit, and how many all rounds have left out. Quotations and pointers are only a
+    /// selection, and count nothing.
+    fn entries(&self, block: Block, tokens: u64, layout: &Layout<'_>, prose: &str) -> (Vec<Entry>, u64) {
+        let Material { plan, redactor, .. } = self.material;
+        let (meter, ledger) = (&plan.meter, &self.ledger);
+        let selection = |entries| (lists::fit(block, entries, tokens, meter), 0);
+        let entries = match block {
+            Block::Notes => return selection(self.notes()),
+            Block::Index if plan.numbering.has_recall() => {
+                return selection(index::entries(plan, self.clipper()));
+            }
+            Block::Recent => {
+                return (
+                    render::recent(&plan.removed[plan.held.clone()], &plan.reader, redactor, meter, tokens),
+                    0,
+                );
+            }
+            Block::Excerpts => return (self.excerpts.fit(&layout.text(block, prose), tokens, meter), 0),
+            Block::Identifiers => {
+                return self.identifiers.fit(prose, layout.entries(Block::UserWords), tokens, meter);
+            }
+            #[cfg(feature = "worktree")]
+            Block::Worktree => return self.worktree_state(tokens),
+            Block::Pinned => ledger.pinned.iter().cloned().collect(),
+            Block::UserWords => words::fit(&ledger.words.iter().collect::<Vec<_>>(), tokens, meter),
+            Block::Instructions => {
+                lists::instructions(&ledger.instructions.iter().collect::<Vec<_>>(), tokens, meter)
+            }
+            _ => {
+                let newest_first = ledger.list(block).into_iter().flat_map(|list| list.iter().rev().cloned());
+                let gives_way = |entry: &Entry| block == Block::Actions && Ledger::seems_to_look(entry);
+                lists::fit_ranked(block, newest_first.collect(), gives_way, tokens, meter)
+            }
+        };
+        let (count, before) = match ledger.list(block) {
+            Some(list) => (list.iter().count(), list.omitted()),
+            None if block == Block::UserWords => (ledger.words.iter().count(), ledger.words.omitted()),
+            None => (0, 0),
+        };
+        let omitted = before.saturating_add((count - entries.len()) as u64);
+        (entries, omitted)
+    }
+
+    fn notes(&self) -> Vec<Entry> {
+        let Material { plan, method, .. } = self.material;
+        let today = plan.view.messages().iter().rev().find_map(Message::time).map(utc_date);
+        let is_news = |today: &String| {
+            self.ledger.words.iter().any(|word| word.date.as_ref().is_some_and(|date| date != today))
+        };
+        let notes = [
+            (method == Method::Extract).then(|| "No model wrote this summary: it was extracted from the history.".to_owned()),
+            plan.numbering.has_recall().then(|| {
+                "The `recall` tool searches and opens the removed messages. Use it before you redo work or ask again.".to_owned()
+            }),
+            today.filter(is_news).map(|today| format!("The latest turn is of {today}.")),
+        ];
+        notes.into_iter().flatten().map(|note| Entry::new("", note)).collect()
+    }
+
+    #[cfg(feature = "worktree")]
+    fn worktree_state(&self, tokens: u64) -> (Vec<Entry>, u64) {
+        let Some(snapshot) = &self.worktree else { return (Vec::new(), 0) };
+        let cost =
+            |state: &str| lists::cost(Block::Worktree, &Entry::new("", state), &self.material.plan.meter);
+        // The conversation may know secrets that the files alone do not give away.
+        let render = |bytes| self.clipper().whole(&snapshot.render(bytes));
+        let whole = render(usize::MAX);
+        let state = crate::bounding::fit(&whole, tokens, cost, |whole, bytes| {
+            if bytes < whole.len() { render(bytes).into() } else { whole.into() }
+        });
+        if state.is_empty() { (Vec::new(), 1) } else { (vec![Entry::new("", state)], 0) }
+    }
+
+    fn summary(&self, headings: u64, room: u64) -> Summary {
+        let Material { plan, setup, method, summarised, .. } = self.material;
+        let (sections, tokens) = (&setup.sections, plan.summary_tokens().min(room));
+        if let (Method::Model, Some(summary)) = (method, &self.summary) {
+            return render::notes::shorten(summary, sections, headings + tokens, &plan.meter);
+        }
+        // Leave room for the whole previous summary, so that a round with no model does not shorten it.
+        let earlier = self.summary.as_ref().map_or(0, |summary| plan.meter.text(&summary.to_string()));
+        let own = shares::EXTRACT_OF_REMOVED.of(self.removed_tokens).min(shares::EXTRACTED_SECTIONS.of(room));
+        let tokens = headings + tokens.min(own.max(earlier + MIN_EXTRACT_TOKENS));
+        let messages = plan.to_summarise();
+        let events = plan.reader.events(messages.iter().skip(summarised));
+        let notes = extract::notes(&events, &self.ledger, self.summary.as_ref(), sections, self.clipper());
+        render::notes::fit(&notes, sections, tokens, &plan.meter)
     }
 }

@@ -1,27 +1,30 @@
 //! Puts the summary and the facts together into a checkpoint that fits, and makes the edits.
 
 mod excerpts;
-pub(crate) mod extract;
-pub(crate) mod facts;
+mod extract;
 mod fill;
+mod identifiers;
 mod index;
-pub(crate) mod layout;
-pub(crate) mod notes;
-pub(crate) mod words;
+mod layout;
+mod lists;
+mod sources;
+mod words;
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use crate::assemble::excerpts::Excerpts;
-use crate::assemble::facts::{Facts, RunningWork};
-use crate::assemble::words::Words;
+use crate::assemble::identifiers::Retained;
+use crate::binding::Marks;
 use crate::checkpoint::{Checkpoint, Number, Summary};
-use crate::config::setup::Setup;
+use crate::config::setup::{Setup, agent_number};
 use crate::forecast::{ACKNOWLEDGEMENT, native};
+use crate::ledger::{Ledger, RunningWork};
 use crate::plan::Plan;
 use crate::plan::previous::{ENCRYPTED, fingerprint};
+use crate::render::clip::Clipper;
 use crate::render::redactor::Redactor;
-use crate::transcript::{Message, Patch, Role};
+use crate::transcript::events::Fact;
+use crate::transcript::{Agent, Message, Patch, Role};
 use crate::{Attempt, Compaction, Error, Method, Report};
 
 /// By block, how many entries a budget forced out.
@@ -50,8 +53,12 @@ pub(crate) struct Material<'j, 'v> {
 
 pub(crate) struct Assembly<'j, 'v> {
     material: Material<'j, 'v>,
-    words: Words,
-    facts: Facts,
+    /// The prose, without the summariser's lines of numbers.
+    summary: Option<Summary>,
+    ledger: Ledger,
+    identifiers: Retained,
+    /// Tools were called, and no rule fitted any of them.
+    lacks_tool_rules: bool,
     excerpts: Excerpts,
     /// A rough size of what is removed: optional blocks must not outgrow what they stand for.
     removed_tokens: u64,
@@ -62,33 +69,50 @@ pub(crate) struct Assembly<'j, 'v> {
 impl<'j, 'v> Assembly<'j, 'v> {
     pub(crate) fn new(material: Material<'j, 'v>, host: &HostState) -> Self {
         let Material { setup, plan, redactor, .. } = material;
-        let (previous, kept) = (plan.previous_checkpoint(), plan.kept_messages());
-        // A kept message that is shortened, here or by the host, may lose a rule: its words are carried too.
-        let may_be_cut = if plan.covers_kept { kept.len() } else { plan.shortened_prefix() };
-        let (cut, whole) = kept.split_at(may_be_cut);
-        let stood_for =
-            if cut.is_empty() { Cow::Borrowed(&*plan.removed) } else { [&plan.removed, cut].concat().into() };
-        let running = host.running.as_deref();
-        let facts = Facts::gather(&stood_for, whole, previous, &setup.tools, running, redactor);
+        let (previous, clipper, mut marks) =
+            (plan.previous_checkpoint(), Clipper::new(redactor), Marks::default());
+        let summary = material.summary.map(|summary| marks.take(summary, &setup.sections));
+        let history = sources::since_checkpoint(plan);
+        let mut ledger = Ledger::new(previous, &history, clipper);
+        ledger.mark(&marks);
+        if let Some((seed, originals)) = sources::from_originals(plan) {
+            ledger.restore(Ledger::new(seed.as_ref(), &originals, clipper));
+        }
+        if let Some(running) = &host.running {
+            ledger.set_running(running, clipper);
+        }
+        let staying = plan.held.len() + plan.kept_messages().len();
+        let summarised = history.before(history.messages.len().saturating_sub(staying));
+        let purposes = summarised.iter().filter_map(|event| match &event.fact {
+            Fact::Called(call) => Some(call.purpose.is_none()),
+            _ => None,
+        });
         Self {
-            words: Words::gather(&stood_for, whole, previous, &setup.tools, redactor),
-            excerpts: Excerpts::gather(&plan.removed[..plan.held.start], previous, &setup.tools, redactor),
+            identifiers: Retained::gather(&ledger, previous, clipper),
+            excerpts: Excerpts::gather(summarised, previous, clipper),
+            lacks_tool_rules: purposes.min() == Some(true),
             removed_tokens: plan.before.at_most().saturating_sub(plan.kept.tokens),
             #[cfg(feature = "worktree")]
-            worktree: host
-                .worktree
-                .clone()
-                .map(|worktree| worktree.with_redaction(setup.config.redact).capture(&facts.touched())),
+            worktree: host.worktree.clone().map(|worktree| {
+                let touched: Vec<String> =
+                    ledger.changed.iter().rev().map(|entry| entry.text().to_owned()).collect();
+                worktree.with_redaction(setup.config.redact).capture(&touched)
+            }),
             material,
-            facts,
+            summary,
+            ledger,
         }
+    }
+
+    fn clipper(&self) -> Clipper<'j> {
+        Clipper::new(self.material.redactor)
     }
 
     pub(crate) fn compaction(&self, attempts: Vec<Attempt>) -> Result<Compaction, Error> {
         let Material { plan, setup, redactor, .. } = self.material;
-        let mut fitted = self.fitted(plan.checkpoint_tokens, Self::checkpoint)?;
+        let mut fitted = self.fitted(plan.checkpoint_tokens, false)?;
         if plan.meter.message(&Message::text(Role::User, fitted.0.as_str())) > plan.freed_tokens {
-            fitted = self.fitted(plan.freed_tokens, Self::checkpoint)?;
+            fitted = self.fitted(plan.freed_tokens, false)?;
         }
         let (text, omitted) = fitted;
         let start = plan.view.start();
@@ -113,6 +137,7 @@ impl<'j, 'v> Assembly<'j, 'v> {
         }
         let report = Report {
             method: self.material.method,
+            agent: plan.reader.agent().name().to_owned(),
             round: self.round(),
             tokens_before: plan.before.expected(),
             tokens_after: after.expected(),
@@ -136,8 +161,8 @@ impl<'j, 'v> Assembly<'j, 'v> {
     }
 
     fn warnings(&self) -> Vec<String> {
-        let unknown_tools = self.facts.lacks_tool_rules.then(|| {
-            "no tool call was recognised as a read, a change or a command; `tool_rules` can describe them"
+        let unknown_tools = self.lacks_tool_rules.then(|| {
+            "no tool is known, so every call is listed as an action; `agent` or `tool_rules` can describe them"
                 .to_owned()
         });
         let previous = self.material.plan.previous.as_ref().and_then(|previous| previous.warning.clone());
@@ -155,22 +180,18 @@ impl<'j, 'v> Assembly<'j, 'v> {
 
     /// The blocks alone, to go beside a host's own summary.
     pub(crate) fn blocks(mut self) -> Result<String, Error> {
-        self.facts.drop_loaded_instructions();
-        let (text, _) = self.fitted(self.material.plan.checkpoint_tokens, Self::without_prose)?;
+        self.ledger.drop_loaded_instructions();
+        let (text, _) = self.fitted(self.material.plan.checkpoint_tokens, true)?;
         let blank = Summary::new(&self.material.setup.sections, Vec::new()).to_string();
         let blocks = text.split_once(&blank).and_then(|(_, rest)| rest.rsplit_once('\n'));
         Ok(blocks.map_or("", |(blocks, _)| blocks.trim()).to_owned())
     }
 
     /// The pieces are measured apart, and may cost a little more together; then the budget is lowered.
-    fn fitted(
-        &self,
-        most: u64,
-        make: fn(&Self, u64) -> (Checkpoint, Omitted),
-    ) -> Result<(String, Omitted), Error> {
+    fn fitted(&self, most: u64, for_hook: bool) -> Result<(String, Omitted), Error> {
         let mut tokens = most;
         loop {
-            let (checkpoint, omitted) = make(self, tokens);
+            let (checkpoint, omitted) = self.checkpoint(tokens, for_hook);
             let text = checkpoint.to_string();
             let size = self.material.plan.meter.message(&Message::text(Role::User, text.as_str()));
             if size <= most || tokens == 0 {
@@ -200,6 +221,14 @@ impl<'j, 'v> Assembly<'j, 'v> {
         if plan.numbering.has_recall() && plan.view.number(0).is_none() {
             let archived = plan.numbering.archived.saturating_add(plan.first_kept - plan.view.start());
             checkpoint.header_mut().set(Number::Archived, archived as u64);
+        }
+        if plan.reader.agent() != Agent::default() {
+            checkpoint.header_mut().set(Number::Agent, agent_number(plan.reader.agent()));
+        }
+        if let Some(count) =
+            plan.previous_checkpoint().and_then(|previous| previous.header().get(Number::Omitted))
+        {
+            checkpoint.header_mut().set(Number::Omitted, count);
         }
         plan.meter.write_learnt(checkpoint.header_mut());
         if let Some(tokens) = plan.named_limit {

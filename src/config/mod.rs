@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer, Serialize, de};
 
 use self::settings::{OnFailure, RecentTurns, Settings};
 use crate::overflow::Mode;
-use crate::tools::ToolRule;
+use crate::transcript::{HostText, ToolRule};
 
 /// Every setting, as one serde type. A missing key takes its default; an unknown key is an error.
 ///
@@ -93,6 +93,11 @@ impl Config {
         with_first_prompt(first_prompt: String);
         /// Replaces the instruction to merge with the previous summary.
         with_merge_prompt(merge_prompt: String);
+        /// Names the built-in [profile](crate::Agent) to read histories by. Default: that of the log, or of the agent
+        /// whose unmistakable marks the history has, or else `generic`.
+        with_agent(agent: String);
+        /// Describes the text that the host sends under the user role.
+        with_host_text(host_text: Vec<HostText>);
         /// Describes the host's own tools, for the lists of files and commands.
         with_tool_rules(tool_rules: Vec<ToolRule>);
         /// Marks user messages that start with one of these as the host's text, not the person's.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::checkpoint::{Prompts, Sections};
 use crate::error::Error;
 use crate::overflow::{Estimator, Limits, Mode};
-use crate::tools::ToolRule;
+use crate::transcript::{Agent, HostText, ToolRule};
 
 /// How the newest turns are kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -59,6 +59,8 @@ pub(crate) struct Settings {
     pub(crate) system_prompt: Option<String>,
     pub(crate) first_prompt: Option<String>,
     pub(crate) merge_prompt: Option<String>,
+    pub(crate) agent: Option<String>,
+    pub(crate) host_text: Vec<HostText>,
     pub(crate) tool_rules: Vec<ToolRule>,
     pub(crate) injected_prefixes: Vec<String>,
 }
@@ -98,6 +100,8 @@ impl Default for Settings {
             system_prompt: None,
             first_prompt: None,
             merge_prompt: None,
+            agent: None,
+            host_text: Vec::new(),
             tool_rules: Vec::new(),
             injected_prefixes: Vec::new(),
         }
@@ -117,6 +121,13 @@ impl Settings {
         }
         if self.injected_prefixes.iter().any(|prefix| prefix.trim().is_empty()) {
             return Err(Error::config("injected_prefixes", "an empty prefix would match every message"));
+        }
+        if self.host_text.iter().any(HostText::is_blank) {
+            return Err(Error::config("host_text", "a rule needs an `element` or an `opening`"));
+        }
+        if self.agent.as_deref().is_some_and(|name| Agent::named(name).is_none()) {
+            let names: Vec<_> = Agent::all().map(Agent::name).collect();
+            return Err(Error::config("agent", format!("must be one of {}", names.join(", "))));
         }
         Ok(self.limits().validate()?)
     }

@@ -14,13 +14,14 @@ use crate::config::setup::Setup;
 use crate::job::basis::Basis;
 use crate::job::ladder::Ladder;
 use crate::job::prompt::{Asked, Progress, Sources};
+use crate::job::substance::Given;
 use crate::job::written::{Prose, Written};
 use crate::overflow::{ErrorKind, ModelError, Usage};
 use crate::plan::Plan;
 use crate::plan::clear;
 use crate::plan::outline::Outline;
 use crate::render::redactor::Redactor;
-use crate::transcript::View;
+use crate::transcript::{Message, Part, View};
 use crate::{Attempt, Compaction, Error, JobOptions, Method, OnFailure, Reply, Request};
 
 /// One compaction in progress. It asks for model calls, and the host makes them.
@@ -285,18 +286,27 @@ impl<'v> Job<'v> {
         let sections = &self.basis.setup().sections;
         let summary =
             sections.accept(&self.redactor.apply(&reply.text)).map_err(|defects| defects.to_string())?;
-        let transcript =
-            request.prompt.rsplit_once("</conversation>").map(|(transcript, _)| transcript.to_owned());
-        let typed = || {
-            self.basis
-                .plan()
-                .removed
+        let (setup, plan) = (self.basis.setup(), self.basis.plan());
+        let texts = || {
+            plan.view
+                .messages()
                 .iter()
-                .flat_map(|message| message.texts())
+                .flat_map(Message::parts)
+                .flat_map(Part::read_texts)
                 .collect::<Vec<_>>()
                 .join("\n")
         };
-        substance::judge(summary, self.progress.summary.as_ref(), &transcript.unwrap_or_else(typed), sections)
+        let ends = ["</summary-focus>", "</user-words>", "</kept-turns>", "</conversation>"];
+        let (shown, instructions) =
+            ends.iter().find_map(|end| request.prompt.rsplit_once(end)).unwrap_or(("", &request.prompt));
+        let conversation = if request.follows_history { texts() } else { shown.to_owned() };
+        let instructions = [setup.prompts.system(), instructions].join("\n");
+        let given = Given {
+            conversation: &conversation,
+            instructions: &instructions,
+            previous: self.progress.summary.as_ref(),
+        };
+        substance::judge(&summary, &given, sections)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Builds a job's next request, inside the summariser's window.
 
-use crate::checkpoint::{RequestParts, Summary};
+use crate::binding;
+use crate::checkpoint::{Block, RequestParts, Summary};
 use crate::config::setup::Setup;
 use crate::job::ladder::{Ladder, Sent};
 use crate::plan::Plan;
@@ -14,6 +15,8 @@ pub(crate) const ASSUMED_WINDOW: u64 = 128_000;
 const FRAMING_TOKENS: u64 = 48;
 /// With less room than this, a summary would say nothing of the conversation.
 const MIN_CONVERSATION_TOKENS: u64 = 100;
+/// A summariser with less room than this is not asked which messages bind.
+const MIN_ROOM_TO_POINT: u64 = 2_500;
 const MAX_WORDS: u64 = 3_000;
 
 /// How far the summary has come.
@@ -90,6 +93,9 @@ pub(crate) fn next(
     });
     parts.previous = previous.as_ref();
     parts.defects = ladder.defects.as_deref();
+    let bound = (room >= MIN_ROOM_TO_POINT)
+        .then(|| budget::shrink(&bound_so_far(plan), shares::FOCUS.of(room), meter));
+    parts.binding = bound.as_deref();
     parts.conversation = Some("");
     let frame = meter.text(system) + meter.text(&setup.prompts.request(&setup.sections, parts));
     // Joined, the frame and the transcript may cost a few tokens more than apart.
@@ -98,8 +104,9 @@ pub(crate) fn next(
 
     let most = setup.config.max_transcript_tokens.unwrap_or(u64::MAX);
     let kept_budget = shares::KEPT_IN_REQUEST.of(tokens.min(most)).min(shares::MAX_KEPT_IN_REQUEST_TOKENS);
-    let kept = (kept_budget >= MIN_CONVERSATION_TOKENS && !plan.covers_kept)
-        .then(|| render::transcript(&plan.after_summary(), &setup.tools, redactor, meter, kept_budget).0);
+    let kept = (kept_budget >= MIN_CONVERSATION_TOKENS && !plan.covers_kept).then(|| {
+        render::transcript(&plan.after_summary(), &plan.reader, false, redactor, meter, kept_budget).0
+    });
     parts.kept = kept.as_deref();
     let with_kept = meter.text(system) + meter.text(&setup.prompts.request(&setup.sections, parts));
     let tokens = tokens.saturating_sub(with_kept.saturating_sub(frame));
@@ -107,8 +114,14 @@ pub(crate) fn next(
     // Half of the calls are left for retries.
     let stretch = render::stretches(messages, meter, tokens, (calls_left / 2).max(1));
     let end = stretch.first().map_or(messages.len(), |stretch| stretch.end).clamp(1, messages.len());
-    let (conversation, tokens) =
-        render::transcript(&messages[..end], &setup.tools, redactor, meter, tokens.min(most));
+    let (conversation, tokens) = render::transcript(
+        &messages[..end],
+        &plan.reader,
+        bound.is_some(),
+        redactor,
+        meter,
+        tokens.min(most),
+    );
     parts.conversation = Some(&conversation);
     parts.kept = parts.kept.filter(|_| end == messages.len());
     Some(asked(
@@ -117,4 +130,16 @@ pub(crate) fn next(
         progress.done + end,
         false,
     ))
+}
+
+/// The user's messages that an earlier round judged to bind, one a line after its number.
+fn bound_so_far(plan: &Plan<'_>) -> String {
+    let words =
+        plan.previous_checkpoint().into_iter().flat_map(|previous| previous.entries(Block::UserWords));
+    let line = |text: &str| format!("#{} {}", binding::number(text), text.replace('\n', " "));
+    words
+        .filter(|entry| entry.label().contains(binding::MAY_BIND))
+        .map(|entry| line(entry.text()))
+        .collect::<Vec<_>>()
+        .join("\n")
 }

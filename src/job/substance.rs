@@ -1,77 +1,133 @@
-//! Tells a summary from six headings over nothing, by what its words have to do with the conversation.
+//! Tells a summary from six headings over something else. It compares words, and knows no language.
 
 use std::collections::{HashMap, HashSet};
 
+use crate::binding::Marks;
 use crate::checkpoint::{Sections, Summary};
 
-/// A shorter word says little about the subject.
-const MIN_WORD_BYTES: usize = 5;
-/// A word is a subject of the conversation where it is one of every so many.
+/// Words are compared by this many letters, so that their forms match. A shorter one says little about the subject.
+const STEM_LETTERS: usize = 5;
+/// A stem is a subject of the conversation where it is one of every so many.
 const SUBJECT_EVERY: usize = 200;
-/// With fewer different words than this, a summary has nothing to lose.
-const MIN_WORDS_TO_LOSE: usize = 12;
-/// A section of fewer words than this is "None." or a pointer to the earlier one.
-const MIN_SECTION_WORDS: usize = 5;
+/// A text with fewer different stems than this is too short to judge by them.
+const MIN_STEMS: usize = 12;
+/// A text with fewer words than this is too short to loop.
+const MIN_LOOP_WORDS: usize = 60;
+/// The labels of a transcript are ours, not the conversation's.
+const LABELS: [&str; 5] = ["assis", "conte", "reaso", "resul", "failu"];
 
-/// The summary to store, or why there is none in the reply. `source` is what the model was asked to summarise.
-pub(super) fn judge(
-    reply: Summary,
-    previous: Option<&Summary>,
-    source: &str,
-    sections: &Sections,
-) -> Result<Summary, String> {
-    let different: HashSet<_> = reply.bodies().iter().map(|body| body.to_lowercase()).collect();
-    let new = vocabulary(&reply);
-    if reply.bodies().len() > 2 && different.len() == 1 && !names_a_subject(&new, source) {
-        return Err("every section says the same, and nothing of the conversation".to_owned());
-    }
-    let Some(previous) = previous else { return Ok(reply) };
-    let old = vocabulary(previous);
-    if old.len() >= MIN_WORDS_TO_LOSE
+/// What the model was given.
+pub(super) struct Given<'g> {
+    pub(super) conversation: &'g str,
+    pub(super) instructions: &'g str,
+    pub(super) previous: Option<&'g Summary>,
+}
+
+/// The summary to store, or why there is none in the reply. A reply is accepted or rejected whole.
+pub(super) fn judge(reply: &Summary, given: &Given<'_>, sections: &Sections) -> Result<Summary, String> {
+    // The marks of earlier stretches hold, whether or not the model repeats them.
+    let mut marks = Marks::default();
+    let previous =
+        given.previous.map(|previous| marks.take(previous, sections).bodies().join("\n")).unwrap_or_default();
+    let reply = marks.take(reply, sections);
+    let bodies: HashSet<&str> =
+        reply.bodies().iter().map(String::as_str).filter(|body| *body != "None.").collect();
+    let text = bodies.iter().copied().collect::<Vec<_>>().join("\n");
+    let (new, old) = (HashSet::from_iter(stems(&text)), HashSet::<_>::from_iter(stems(&previous)));
+
+    let defect = if bodies.iter().any(|body| loops(body)) {
+        "it says the same thing over and over"
+    } else if repeats(&text, given.instructions) {
+        "it only repeats the instructions"
+    } else if !is_about(
+        &text,
+        &new,
+        &[given.conversation, &previous].join("\n"),
+        bodies.len() < 2 && reply.bodies().len() > 2,
+    ) {
+        "it says nothing of this conversation; use the conversation's own language, names and values"
+    } else if old.len() >= MIN_STEMS
         && new.len() < old.len() / 2
         && new.intersection(&old).count() <= old.len() / 20
     {
-        return Err("it has next to nothing of the previous summary, which it replaces".to_owned());
-    }
-    // The last section says where to resume, which would now mislead.
-    let last = reply.bodies().len() - 1;
-    let earlier = |index: usize| {
-        previous.bodies().get(index).filter(|old| index < last && words(old).count() >= MIN_WORDS_TO_LOSE)
+        "it has next to nothing of the previous summary, which it replaces"
+    } else {
+        return Ok(marks.put(&reply, sections));
     };
-    let is_blank = |body: &str| {
-        body.split_whitespace().count() < MIN_SECTION_WORDS && body.chars().count() < 8 * MIN_SECTION_WORDS
-    };
-    let bodies = reply.bodies().iter().enumerate().map(|(index, body)| match earlier(index) {
-        Some(old) if is_blank(body) => old.clone(),
-        _ => body.clone(),
-    });
-    Ok(Summary::new(sections, bodies.collect()))
+    Err(defect.to_owned())
 }
 
-fn names_a_subject(reply: &HashSet<String>, source: &str) -> bool {
+fn loops(body: &str) -> bool {
+    let words: Vec<_> = words(body).collect();
+    words.len() >= MIN_LOOP_WORDS && words.windows(3).collect::<HashSet<_>>().len() * 5 < words.len()
+}
+
+fn repeats(text: &str, instructions: &str) -> bool {
+    let (own, ours): (Vec<_>, Vec<_>) = (words(text).collect(), words(instructions).collect());
+    let ours: HashSet<_> = ours.windows(3).collect();
+    own.windows(3).filter(|run| ours.contains(run)).count() * 2 > own.len()
+}
+
+/// Any long conversation has most common words, so a reply is judged by its names and by the subjects that it takes up.
+fn is_about(text: &str, own: &HashSet<String>, source: &str, says_one_thing: bool) -> bool {
+    let names = text.split(|letter: char| !letter.is_ascii_alphanumeric() && !"_.".contains(letter));
+    let names: Vec<_> =
+        names.map(|name| name.trim_matches(['.', '_'])).filter(|name| is_name(name)).collect();
+    if names.iter().take(50).any(|name| source.contains(name)) {
+        return true;
+    }
     let (mut counts, mut total) = (HashMap::<_, usize>::new(), 0);
-    for word in words(source) {
+    for stem in stems(source) {
         total += 1;
-        if reply.contains(&word) {
-            *counts.entry(word).or_default() += 1;
+        if own.contains(&stem) && !LABELS.contains(&stem.as_str()) {
+            *counts.entry(stem).or_default() += 1;
         }
     }
-    counts.into_values().any(|count| count >= 3 && count * SUBJECT_EVERY >= total)
+    let typed: HashSet<_> =
+        source.lines().filter(|line| line.starts_with("[User]")).flat_map(stems).collect();
+    let subjects =
+        counts.iter().filter(|&(stem, count)| count * SUBJECT_EVERY >= total || typed.contains(stem)).count();
+    match (says_one_thing, names.is_empty()) {
+        // A refusal has a word or two in common with anything.
+        (true, _) => subjects * 3 >= own.len().clamp(1, 9) && counts.len() * 5 >= own.len() * 2,
+        (false, true) => subjects > 0 && counts.len() * 8 >= own.len() || own.len().min(total) < MIN_STEMS,
+        // Every file and code name in it is made up.
+        (false, false) => subjects >= 3 && counts.len() * 2 >= own.len(),
+    }
 }
 
-fn vocabulary(summary: &Summary) -> HashSet<String> {
-    summary.bodies().iter().flat_map(|body| words(body)).collect()
+/// Such as `parse_date` or `lexer.rs`.
+fn is_name(word: &str) -> bool {
+    let is_file = word
+        .rsplit_once('.')
+        .is_some_and(|(stem, ending)| stem.len() > 2 && ending.starts_with(char::is_lowercase));
+    word.contains('_') || is_file
 }
 
-/// In scripts without spaces, each two characters count as a word.
-fn words(text: &str) -> impl Iterator<Item = String> {
-    let runs = text.split(|letter: char| !letter.is_alphanumeric()).filter(|run| run.len() >= MIN_WORD_BYTES);
-    runs.flat_map(|run| {
-        let letters: Vec<char> = run.to_lowercase().chars().collect();
-        let is_unspaced = letters.iter().any(|letter| letter.len_utf8() > 2);
-        letters
-            .windows(if is_unspaced { 2 } else { letters.len() })
-            .map(String::from_iter)
-            .collect::<Vec<_>>()
+/// In scripts without spaces, each character counts as a word.
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    runs(text).flat_map(|run| run.split_inclusive(is_unspaced))
+}
+
+/// In scripts without spaces, each two characters count as one.
+fn stems(text: &str) -> impl Iterator<Item = String> {
+    runs(text).flat_map(|run| {
+        let size = if run.contains(is_unspaced) { 2 } else { STEM_LETTERS };
+        let letters: Vec<char> = run
+            .chars()
+            .flat_map(char::to_lowercase)
+            .take(if size == 2 { usize::MAX } else { size })
+            .collect();
+        letters.windows(size).map(String::from_iter).collect::<Vec<_>>()
     })
+}
+
+fn runs(text: &str) -> impl Iterator<Item = &str> {
+    let is_gap = |letter: char| letter.is_whitespace() || !letter.is_alphanumeric() && !is_unspaced(letter);
+    text.split(is_gap).filter(|run| !run.is_empty())
+}
+
+/// The scripts of South and East Asia, with their vowel signs. Two of their characters say as much as a short word.
+fn is_unspaced(letter: char) -> bool {
+    matches!(letter, '\u{900}'..='\u{17ff}' | '\u{3040}'..='\u{d7af}')
 }

@@ -1,13 +1,11 @@
 //! Replaces old tool output with stubs, where that alone frees enough.
 
-use std::collections::HashSet;
-
 use crate::config::setup::Setup;
 use crate::forecast::stub;
 use crate::plan::Plan;
 use crate::plan::cut::is_bound;
-use crate::tools::{Kind, failed, steps};
-use crate::transcript::{Edit, Message, Part, Patch};
+use crate::transcript::events::Fact;
+use crate::transcript::{Edit, Message, Part, Patch, Purpose};
 use crate::{Compaction, Method, Report};
 
 /// Short results cost little, and hold the ids of running work.
@@ -20,21 +18,19 @@ pub(crate) fn attempt(setup: &Setup, plan: &Plan<'_>) -> Option<Compaction> {
     if view.messages().iter().flat_map(Message::parts).any(is_bound) || !plan.kept.edits.is_empty() {
         return None;
     }
-    let old = view.messages().iter().enumerate().take(plan.first_kept - plan.held.len());
-    let answers =
-        steps(view.messages()).into_iter().filter(|step| setup.tools.kind(step.name) == Kind::Question);
-    let answers: HashSet<_> = answers.filter_map(|step| step.result_at).collect();
     let mut edits = Vec::new();
-    for (index, message) in old.filter(|(_, message)| !message.is_pinned()) {
-        for (position, part) in message.parts().iter().enumerate() {
-            if let Part::ToolResult { id, text, .. } = part
-                && meter.text(text) >= MIN_RESULT_TOKENS
-                && !failed(part)
-                && !answers.contains(&(index, position))
-            {
-                let text = stub::write(id, view.messages().len() - index - 1, plan.numbering.of(index));
-                edits.push(Edit::SetText { message: index, part: position, text });
-            }
+    for event in plan.reader.events(&view.messages()[..plan.first_kept - plan.held.len()]) {
+        // A failure, an answer, an approved plan and a skill cannot be fetched again.
+        if let Fact::Called(call) = event.fact
+            && !call.failed()
+            && !matches!(call.purpose, Some(Purpose::Question | Purpose::Plan | Purpose::Skill))
+            && let Some((text, index, part)) = call.result
+            && let Part::ToolResult { id, .. } = &view.messages()[index].parts()[part]
+            && !view.messages()[index].is_pinned()
+            && meter.text(text) >= MIN_RESULT_TOKENS
+        {
+            let text = stub::write(id, view.messages().len() - index - 1, plan.numbering.of(index));
+            edits.push(Edit::SetText { message: index, part, text });
         }
     }
     let shortened_parts = edits.len();
@@ -47,6 +43,7 @@ pub(crate) fn attempt(setup: &Setup, plan: &Plan<'_>) -> Option<Compaction> {
     }
     let report = Report {
         method: Method::Clear,
+        agent: plan.reader.agent().name().to_owned(),
         tokens_before: plan.before.expected(),
         tokens_after: after.expected(),
         target_tokens: u64::try_from(allowed).unwrap_or(u64::MAX),

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use crate::RecentTurns;
 use crate::forecast::native;
-use crate::tools::ends_turn;
 use crate::transcript::{Binding, Message, OpenCalls, Part, Role};
 
 const MAX_RUNNING_MESSAGES: usize = 200;
@@ -169,8 +168,14 @@ pub(crate) fn is_bound(part: &Part<'_>) -> bool {
 /// The request before `kept` that has an attachment and no finished reply, if the kept turns can follow it.
 pub(crate) fn open_attachment(messages: &[Message<'_>], kept: usize) -> Option<usize> {
     const MAX_TEXT_BYTES: usize = 4_000;
-    let open =
-        (0..messages.len()).rev().take_while(|&index| !ends_turn(&messages[index], messages.get(index + 1)));
+    let is_reply = |index: usize| {
+        let is_agents = |index| {
+            messages.get(index).is_some_and(|message: &Message<'_>| message.role() == Role::Assistant)
+        };
+        let calls = messages[index].parts().iter().any(|part| matches!(part, Part::ToolCall { .. }));
+        is_agents(index) && !is_agents(index + 1) && !calls && !messages[index].is_aborted()
+    };
+    let open = (0..messages.len()).rev().take_while(|&index| !is_reply(index));
     let can_stay = |message: &Message<'_>| {
         message.role() == Role::User
             && message.parts().iter().any(|part| matches!(part, Part::Media { .. }))

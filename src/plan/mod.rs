@@ -19,8 +19,9 @@ use crate::config::setup::Setup;
 use crate::overflow::ModelError;
 use crate::plan::numbering::Numbering;
 use crate::plan::outline::Outline;
-use crate::plan::previous::{Origin, Previous};
+use crate::plan::previous::Previous;
 use crate::shares;
+use crate::transcript::events::Reader;
 use crate::transcript::{Message, Role, View};
 
 /// What a host asks of one compaction's cut and size.
@@ -46,7 +47,8 @@ pub(crate) struct Plan<'v> {
     outline: &'v Outline,
     pub(crate) view: &'v View<'v>,
     pub(crate) numbering: Numbering<'v>,
-    /// All that the new checkpoint stands for: the turns of the last one, then the removed messages.
+    pub(crate) reader: Reader,
+    /// What the summary has yet to take in: the turns that the last checkpoint held as text, then the removed messages.
     pub(crate) removed: Cow<'v, [Message<'v>]>,
 }
 
@@ -63,13 +65,8 @@ impl<'v> Plan<'v> {
         let (previous, config) = (outline.previous.as_ref(), &setup.config);
         Self {
             numbering: Numbering::new(view, previous, config.recall, outline.terms.is_handoff),
-            removed: removed(
-                view,
-                previous,
-                outline.first_turn..outline.first_kept,
-                &config.injected_prefixes,
-            )
-            .0,
+            reader: setup.reader(view, previous.map(|previous| &previous.checkpoint)),
+            removed: removed(view, previous, outline.first_turn..outline.first_kept),
             outline,
             view,
         }
@@ -112,39 +109,12 @@ impl<'v> Plan<'v> {
     }
 }
 
-/// The messages that the new checkpoint stands for; how many of the first are there for their facts alone; and how
-/// many of those in `range` are already summarised.
 fn removed<'v>(
     view: &'v View<'v>,
     previous: Option<&Previous>,
     range: Range<usize>,
-    injected_prefixes: &[String],
-) -> (Cow<'v, [Message<'v>]>, usize, usize) {
-    let messages = view.messages();
-    let mut removed = Cow::Borrowed(&messages[range.clone()]);
-    let has_facts = previous.is_some_and(|previous| previous.origin == Origin::Ours);
-    let mut earlier = if has_facts { Vec::new() } else { view.earlier().to_vec() };
-    let (mut known, mut covered) = (earlier.len(), 0);
-    if let Some(previous) = previous {
-        covered = previous.covered(&messages[range.start..]);
-        earlier.extend_from_slice(&messages[view.start().min(previous.index)..previous.index]);
-        known = if previous.origin == Origin::Provider { earlier.len() } else { known };
-        earlier.extend(previous.turns(view));
-    }
-    if !earlier.is_empty() {
-        earlier.extend_from_slice(&removed);
-        removed = earlier.into();
-    }
-    for index in 0..removed.len() {
-        let message = &removed[index];
-        let is_hosts =
-            |text: &str| injected_prefixes.iter().any(|prefix| text.trim_start().starts_with(prefix));
-        if message.role() == Role::User
-            && !message.is_pinned()
-            && message.texts().next().is_some_and(is_hosts)
-        {
-            removed.to_mut()[index] = Message::new(Role::Injected, message.parts().to_vec());
-        }
-    }
-    (removed, known, covered)
+) -> Cow<'v, [Message<'v>]> {
+    let (held, removed) =
+        (previous.map(|previous| previous.turns(view)).unwrap_or_default(), &view.messages()[range]);
+    if held.is_empty() { removed.into() } else { [&held, removed].concat().into() }
 }

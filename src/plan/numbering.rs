@@ -2,8 +2,11 @@
 
 use crate::checkpoint::Number;
 use crate::plan::previous::Previous;
-use crate::tools::RECALL_OPENING;
 use crate::transcript::View;
+
+/// How the recall tool's description starts, by which it is known among a request's tools.
+pub(crate) const RECALL_OPENING: &str =
+    "Searches this whole conversation, with the earlier part that a summary has replaced";
 
 #[derive(Clone, Copy)]
 pub(crate) struct Numbering<'v> {

@@ -152,13 +152,13 @@ impl Outline {
         let is_cut_as_text = total_up_to(&messages[cut.text..cut.kept], &meter, u64::MAX) > held_tokens;
         let is_ready = terms.keep_from.is_some_and(|ready| ready >= first + cut.text);
         let summarised_to = if is_cut_as_text && !is_ready { cut.kept } else { cut.text };
-        let (removed, known, covered) =
-            removed(view, previous.as_ref(), first..first + cut.kept, &config.injected_prefixes);
+        let removed = removed(view, previous.as_ref(), first..first + cut.kept);
+        let covered = previous.as_ref().map_or(0, |previous| previous.covered(&view.messages()[first..]));
         let earlier = removed.len() - cut.kept;
         let end = earlier + summarised_to;
         let covers_kept = terms.fixed_cut.is_some() && config.max_recent_tokens > 0;
         let removes_nothing =
-            end == known && kept.shortened().next().is_none() && !(covers_kept && kept_tokens > 0);
+            end == 0 && kept.shortened().next().is_none() && !(covers_kept && kept_tokens > 0);
 
         let room = (target_tokens - kept_tokens).saturating_sub(acknowledgement_tokens(&meter));
         let most_retained =
@@ -169,8 +169,7 @@ impl Outline {
             .filter(|&(_, tokens)| tokens <= most_retained);
         let outline = Self {
             terms: terms.clone(),
-            unsummarised: if covered == 0 || terms.has_focus { known } else { (earlier + covered).min(end) }
-                ..end,
+            unsummarised: if covered == 0 || terms.has_focus { 0 } else { (earlier + covered).min(end) }..end,
             held: earlier + cut.text..removed.len(),
             first_turn: first,
             summarised_end: first + summarised_to,
@@ -214,9 +213,13 @@ fn frame_tokens(setup: &Setup, meter: &Meter) -> u64 {
     let mut blank = Checkpoint::new(u32::MAX, Summary::new(&setup.sections, Vec::new()));
     meter.write_learnt(blank.header_mut());
     for number in
-        [Number::Kept, Number::Covered, Number::Through, Number::Limit, Number::Omitted, Number::Archived]
+        [Number::Kept, Number::Covered, Number::Through, Number::Limit, Number::Agent, Number::Archived]
     {
         blank.header_mut().set(number, u32::MAX.into());
+    }
+    for block in [Block::UserWords, Block::Instructions, Block::Actions, Block::ChangedFiles, Block::Running]
+    {
+        blank.set_block(block, Vec::new(), 99_999);
     }
     meter.message(&Message::text(Role::User, blank.to_string())) + acknowledgement_tokens(meter)
 }

@@ -2,17 +2,9 @@
 
 use crate::checkpoint::{Block, Checkpoint, Entry, Number, ReadError, Sections, Summary};
 use crate::forecast::native;
-use crate::transcript::{Message, Part, Role, View};
+use crate::transcript::{Agent, Message, Part, Role, View};
 
 pub(crate) const ENCRYPTED: &str = "the previous summary is encrypted, so it could not be carried";
-/// How agents introduce their own summary when they send it as the user.
-const LEAD_INS: [&str; 5] = [
-    "This session is being continued from a previous conversation",
-    "Another language model started to solve this problem",
-    "The conversation history before this point was compacted",
-    "<conversation-checkpoint>",
-    "<state_snapshot>",
-];
 
 /// Who wrote a summary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,6 +19,8 @@ pub(crate) struct Previous {
     pub(crate) index: usize,
     pub(crate) origin: Origin,
     pub(crate) checkpoint: Checkpoint,
+    /// How many of the turns that it holds as text we put there. A host's wrapper may add its own.
+    pub(crate) own_turns: usize,
     pub(crate) warning: Option<String>,
 }
 
@@ -43,6 +37,7 @@ impl Previous {
             Some(Self {
                 index,
                 origin,
+                own_turns: 0,
                 checkpoint: Checkpoint::new(1, Summary::from_prose(sections, text)),
                 warning,
             })
@@ -55,9 +50,12 @@ impl Previous {
             Ok(checkpoint) => {
                 let is_ours = checkpoint.header().get(Number::Kept).is_some();
                 let origin = if is_ours { Origin::Ours } else { Origin::Agent };
-                return Some(Self { index, origin, checkpoint, warning: None });
+                let is_wrapped = text.trim_end().ends_with("</conversation-checkpoint>");
+                let own_turns =
+                    if is_ours && !is_wrapped { checkpoint.entries(Block::Recent).len() } else { 0 };
+                return Some(Self { index, origin, checkpoint, own_turns, warning: None });
             }
-            Err(ReadError::NotACheckpoint) if marked.is_none() && !has_lead_in(text) => return None,
+            Err(ReadError::NotACheckpoint) if marked.is_none() && !Agent::opens_summary(text) => return None,
             Err(ReadError::NotACheckpoint) => text.trim().is_empty().then(|| ENCRYPTED.to_owned()),
             Err(cause) => Some(format!("the previous checkpoint is carried as prose: {cause}")),
         };
@@ -79,6 +77,15 @@ impl Previous {
         held.chain(merged.map(|text| Message::text(Role::User, text.to_owned()))).collect()
     }
 
+    pub(crate) fn held_turns(&self) -> usize {
+        self.checkpoint.entries(Block::Recent).len()
+    }
+
+    /// Whether its blocks have taken in the kept messages too.
+    pub(crate) fn is_covering(&self) -> bool {
+        self.checkpoint.header().get(Number::Covered) == Some(1)
+    }
+
     /// How many of the messages after the checkpoint its prose already covers.
     pub(crate) fn covered(&self, following: &[Message<'_>]) -> usize {
         let header = self.checkpoint.header();
@@ -88,13 +95,9 @@ impl Previous {
     }
 }
 
-/// Claude Code puts its reminders before the summary, in the same message.
+/// A host may put its reminders before the summary, in the same message.
 fn summary_text<'m>(message: &'m Message<'_>) -> Option<&'m str> {
-    message.texts().find(|text| has_lead_in(text)).or(message.texts().next())
-}
-
-fn has_lead_in(text: &str) -> bool {
-    LEAD_INS.iter().any(|lead_in| text.trim_start().starts_with(lead_in))
+    message.texts().find(|text| Agent::opens_summary(text)).or(message.texts().next())
 }
 
 /// Detects that the last kept message was replaced, by an undo or by a host that does not keep messages.

@@ -27,8 +27,9 @@ mod tests;
 use serde_json::{Value, json};
 
 use self::source::Archive;
-use crate::tools::RECALL_OPENING;
+use crate::plan::numbering::RECALL_OPENING;
 use crate::transcript::View;
+use crate::transcript::events::{Event, Reader};
 
 /// The tool's name.
 pub const TOOL_NAME: &str = "recall";
@@ -68,7 +69,12 @@ pub fn answer(history: &View<'_>, arguments: &Value, max_bytes: usize) -> String
     // Some models fill in every parameter, with zero for those that they do not mean.
     match (query, number("message").filter(|&message| message > 0 || query.is_none())) {
         (_, Some(message)) => within(
-            open::page(&Archive::new(history), message, number("page").unwrap_or(1), max_bytes),
+            open::page(
+                &Archive::new(history, &events(history)),
+                message,
+                number("page").unwrap_or(1),
+                max_bytes,
+            ),
             max_bytes,
         ),
         (Some(query), None) => search(history, query, max_bytes),
@@ -84,7 +90,11 @@ pub fn answer(history: &View<'_>, arguments: &Value, max_bytes: usize) -> String
 /// side by side more than words apart. Secrets are redacted. The result is never longer than `max_bytes`, and says so
 /// when nothing matches.
 pub fn search(view: &View, query: &str, max_bytes: usize) -> String {
-    within(search::passages(&Archive::new(view), query, max_bytes), max_bytes)
+    within(search::passages(&Archive::new(view, &events(view)), query, max_bytes), max_bytes)
+}
+
+fn events<'v>(view: &'v View<'v>) -> Vec<Event<'v>> {
+    Reader::of(view, None).events(view.messages())
 }
 
 fn within(mut text: String, max_bytes: usize) -> String {

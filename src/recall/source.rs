@@ -1,14 +1,11 @@
 //! A history as texts that can be searched and shown.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
-
-use serde_json::Value;
 
 use crate::render::clip::Clipper;
 use crate::render::redactor::Redactor;
-use crate::tools::{Kind, Step, Tools, failed, keys, readable, steps};
-use crate::transcript::{Message, Part, Role, View};
+use crate::transcript::events::{Call, Event, Fact, readable};
+use crate::transcript::{Part, Purpose, Role, View, utc_date};
 use crate::{bounding, checkpoint};
 
 const MAX_CALL_BYTES: usize = 100;
@@ -50,7 +47,7 @@ pub(super) struct Source<'v> {
     pub(super) message: usize,
     pub(super) author: Author,
     pub(super) text: Cow<'v, str>,
-    step: Option<Step<'v>>,
+    call: Option<&'v Call<'v>>,
 }
 
 pub(super) struct Archive<'v> {
@@ -61,25 +58,34 @@ pub(super) struct Archive<'v> {
 }
 
 impl<'v> Archive<'v> {
-    pub(super) fn new(view: &'v View<'v>) -> Self {
-        let (messages, mut sources) = (view.messages(), Vec::new());
-        let steps = steps(messages);
-        let paired: HashSet<_> = steps.iter().filter_map(|step| step.result_at).collect();
-        let mut steps = steps.into_iter().peekable();
-        for (index, message) in messages.iter().enumerate() {
-            let parts = message
-                .parts()
-                .iter()
-                .enumerate()
-                .filter(|(position, _)| !paired.contains(&(index, *position)));
-            let texts = parts.filter_map(|(_, part)| plain_text(message, part));
-            sources.extend(texts.map(|(author, text)| Source { message: index, author, text, step: None }));
-            while let Some(step) = steps.next_if(|step| step.message == index) {
-                // An earlier search would match its own query.
-                if !is_recall(&step) {
-                    add_step(step, &mut sources);
+    pub(super) fn new(view: &'v View<'v>, events: &'v [Event<'v>]) -> Self {
+        let mut sources = Vec::with_capacity(events.len() * 2);
+        for Event { message: index, fact, .. } in events {
+            let message = &view.messages()[*index];
+            let (author, text): (_, Cow<'_, str>) = match fact {
+                _ if message.role() == Role::System => continue,
+                Fact::Said(words) => (Author::User, words.into()),
+                Fact::Spoke(text, _) => (Author::Assistant, (*text).into()),
+                Fact::Host(_, text) => (Author::Context, (*text).into()),
+                Fact::Thought(text) => (Author::Reasoning, (*text).into()),
+                Fact::Attached(Part::Media { media_type, .. }, _) => {
+                    (Author::Attachment, format!("[{media_type}, which this tool cannot show]").into())
                 }
-            }
+                Fact::Attached(part, _) => (Author::Attachment, part.read_texts()[0].into()),
+                // An earlier search would match its own query.
+                Fact::Called(call) if !is_recall(call) => {
+                    add_call(*index, call, &mut sources);
+                    continue;
+                }
+                _ => continue,
+            };
+            // A question names the person who said a thing, which their own words seldom do.
+            let text = if let Some(speaker) = message.speaker() {
+                format!("{speaker}: {text}").into()
+            } else {
+                text
+            };
+            sources.push(Source { message: *index, author, text, call: None });
         }
         sources.retain(|source| !source.text.trim().is_empty());
         Self { view, sources, redactor: Redactor::new(true).knowing(view) }
@@ -96,72 +102,37 @@ impl<'v> Archive<'v> {
 
     /// A text under a heading that says whose it is, indented so that no line of it can pass for a heading.
     pub(super) fn entry(&self, source: &Source<'_>, text: &str) -> String {
-        let call = source.step.map(|step| {
-            format!(" {}", Clipper::new(&self.redactor, 0).call(&step, &Tools::default(), MAX_CALL_BYTES))
-        });
-        let author = format!("{}{}", source.author.name(), call.unwrap_or_default());
+        let call =
+            source.call.map(|call| format!(" {}", Clipper::new(&self.redactor).call(call, MAX_CALL_BYTES)));
+        let message = &self.view.messages()[source.message];
+        let date = message.time().map(|time| format!(", {}", utc_date(time))).unwrap_or_default();
+        let rewound = if message.is_rewound() { ", rewound: no longer part of the conversation" } else { "" };
+        let author =
+            format!("{}{}{date}{rewound}", source.author.name(), call.unwrap_or_default().trim_end());
         let body = checkpoint::quote(text.trim_matches('\n').trim_end()).replace('\n', "\n  ");
         format!("Message {} ({}):\n  {body}\n", self.number(source.message), checkpoint::quote(&author))
     }
 }
 
-fn plain_text<'v>(message: &'v Message<'_>, part: &'v Part<'_>) -> Option<(Author, Cow<'v, str>)> {
-    let (author, text): (_, &str) = match part {
-        _ if message.role() == Role::System => return None,
-        Part::Text { text, .. } if message.role() == Role::Assistant => (Author::Assistant, text),
-        Part::Text { text, .. } if message.typed().any(|typed| text.contains(typed)) => (Author::User, text),
-        Part::Text { text, .. } => (Author::Context, text),
-        Part::Reasoning { text, .. } => (Author::Reasoning, text),
-        Part::ToolResult { text, .. } => (if failed(part) { Author::Failure } else { Author::Result }, text),
-        Part::Opaque { text, .. } => (Author::Attachment, text),
-        Part::Media { media_type, .. } => {
-            return Some((Author::Attachment, format!("[{media_type}, which this tool cannot show]").into()));
-        }
-        _ => return None,
-    };
-    // A question names the person who said a thing, which their own words seldom do.
-    Some((author, message.speaker().map_or(text.into(), |speaker| format!("{speaker}: {text}").into())))
+/// An agent may also run our command in its shell.
+fn is_recall(call: &Call<'_>) -> bool {
+    call.purpose == Some(Purpose::Recall)
+        || call.command.as_ref().is_some_and(|command| command.line.contains("smart-compaction recall "))
 }
 
-/// Codex calls tools from a script, and any agent may run our command in its shell.
-fn is_recall(step: &Step<'_>) -> bool {
-    match Kind::of(step.name) {
-        Kind::Recall => true,
-        Kind::Command => ["__recall(", "tools.recall(", "smart-compaction recall "]
-            .iter()
-            .any(|call| step.arguments.contains(call)),
-        _ => false,
+fn add_call<'v>(index: usize, call: &'v Call<'v>, sources: &mut Vec<Source<'v>>) {
+    let mut add = |message, author, text| sources.push(Source { message, author, text, call: Some(call) });
+    let edited = call.changes.first().filter(|_| call.purpose == Some(Purpose::Change));
+    let mut replacements = edited.map(|change| call.replacements(&change.path)).unwrap_or_default();
+    replacements.retain(|replacement| replacement.old.is_some());
+    if replacements.is_empty() {
+        add(index, Author::Call, readable(call.arguments.source()));
     }
-}
-
-fn add_step<'v>(step: Step<'v>, sources: &mut Vec<Source<'v>>) {
-    let mut add = |message, author, text| sources.push(Source { message, author, text, step: Some(step) });
-    let mut texts = Vec::new();
-    if matches!(Kind::of(step.name), Kind::Change | Kind::Editor) {
-        edit_texts(serde_json::from_str(step.arguments).unwrap_or_default(), &mut texts);
+    for replacement in replacements {
+        add(index, Author::NewText, replacement.new.into());
+        add(index, Author::OldText, replacement.old.unwrap_or_default().into());
     }
-    if texts.is_empty() {
-        add(step.message, Author::Call, readable(step.arguments));
-    }
-    texts.into_iter().for_each(|(author, text)| add(step.message, author, text.into()));
-    if let Some((result, (message, _))) = step.result.zip(step.result_at) {
-        add(message, if step.failed { Author::Failure } else { Author::Result }, readable(result));
-    }
-}
-
-/// The old and the new text of an edit, or of each in a list.
-fn edit_texts(arguments: Value, texts: &mut Vec<(Author, String)>) {
-    let Value::Object(fields) = arguments else { return };
-    for (key, value) in fields {
-        match value {
-            Value::String(text) if keys::OLD_TEXT.contains(&key.as_str()) => {
-                texts.push((Author::OldText, text))
-            }
-            Value::String(text) if keys::NEW_TEXT.contains(&key.as_str()) => {
-                texts.push((Author::NewText, text))
-            }
-            Value::Array(edits) => edits.into_iter().for_each(|edit| edit_texts(edit, texts)),
-            _ => {}
-        }
+    if let Some((result, message, _)) = call.result {
+        add(message, if call.failed() { Author::Failure } else { Author::Result }, readable(result));
     }
 }

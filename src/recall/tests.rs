@@ -20,7 +20,10 @@ fn archive(outputs: &[&str]) -> View<'static> {
 fn a_rare_word_outranks_a_common_one_and_repeats_are_shown_once() {
     let view = archive(&["Deadlock in pool", "test one", "test two", "test two", "test three"]);
     let found = search(&view, "test deadlock", 1_000);
-    assert!(found.starts_with("Message 1 (result bash `make make check`):\n  Deadlock in pool\n"), "{found}");
+    assert!(
+        found.starts_with("Message 1 (result bash `make ⏎ make check`):\n  Deadlock in pool\n"),
+        "{found}"
+    );
     assert_eq!(found.matches("test two").count(), 1);
 }
 
@@ -119,7 +122,8 @@ fn its_own_calls_and_results_never_match() {
         let view = View::new([
             Message::new(Role::Assistant, [Part::tool_call("1", name, arguments)]),
             Message::new(Role::Tool, [Part::tool_result("1", "No walrus was found.", false)]),
-        ]);
+        ])
+        .with_agent(crate::Agent::named("codex").unwrap());
         assert!(search(&view, "walrus", 500).starts_with("No earlier"), "{name}");
     }
 }

@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use crate::bounding::{Claim, cut, share};
 use crate::render::redactor::Redactor;
-use crate::tools::{Arguments, Text};
+use crate::transcript::events::Arguments;
 
 /// A value of one line up to this size is a path, a name or a flag, and is worth nothing in part.
 const SHORT_BYTES: usize = 240;
@@ -27,7 +27,7 @@ pub(crate) fn shorten(
     if !flatten("", arguments, 0, &mut fields) {
         // Free-form arguments, such as a patch, name their files inside the text.
         let max_bytes = max_bytes.min(bulk_bytes.max(SHORT_BYTES));
-        return cut(&redactor.apply(arguments.source), max_bytes).into_owned();
+        return cut(&redactor.apply(arguments.source()), max_bytes).into_owned();
     }
     // A long value that gets no room shows only its size, so it need not be decoded.
     fields.iter_mut().filter(|field| bulk_bytes > 0 || !field.is_long).for_each(Field::decode);
@@ -67,10 +67,10 @@ impl Field<'_> {
     fn decode(&mut self) {
         if let Cow::Borrowed(json) = self.value
             && json.starts_with('"')
-            && let Ok(Text(text)) = serde_json::from_str(json)
+            && let Ok(text) = serde_json::from_str::<String>(json)
         {
             self.is_long = text.len() > SHORT_BYTES || (text.len() > LEAST_BYTES && text.contains('\n'));
-            (self.value, self.is_string) = (text, true);
+            (self.value, self.is_string) = (text.into(), true);
         }
     }
 
@@ -90,8 +90,7 @@ impl Field<'_> {
 
 /// Adds the values within `json` in their order. Returns false, and adds nothing, if it is no object or list.
 fn flatten<'j>(key: &str, json: &Arguments<'j>, depth: usize, fields: &mut Vec<Field<'j>>) -> bool {
-    let mut add = |key: Cow<'j, str>, value: &'j RawValue| {
-        let json = value.get();
+    let mut add = |key: Cow<'j, str>, json: &'j str| {
         let key = if key.len() > SHORT_BYTES { Cow::Borrowed("...") } else { key };
         let is_nested = depth < MAX_DEPTH && json.len() > 2 && json.starts_with(['{', '[']);
         if !(is_nested && flatten(&key, &Arguments::parse(json), depth + 1, fields)) {
@@ -103,10 +102,10 @@ fn flatten<'j>(key: &str, json: &Arguments<'j>, depth: usize, fields: &mut Vec<F
             });
         }
     };
-    if let Some(members) = &json.members {
-        members.iter().for_each(|(Text(key), value)| add(key.clone(), value));
-    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json.source) {
-        items.into_iter().for_each(|item| add(key.to_owned().into(), item));
+    if let Some(members) = json.members() {
+        members.for_each(|(key, value)| add(key, value));
+    } else if let Ok(items) = serde_json::from_str::<Vec<&RawValue>>(json.source()) {
+        items.into_iter().for_each(|item| add(key.to_owned().into(), item.get()));
     } else {
         return false;
     }

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 
 use super::piece::{Body, Label, Piece};
-use crate::tools::{Action, Arguments, Kind, Step, Tools};
+use crate::transcript::Purpose;
+use crate::transcript::events::Call;
 
 /// The most that is shown of a piece. The last few messages are new, and the rest are old.
 #[derive(Clone, Copy)]
@@ -38,20 +39,17 @@ const LEAST_REPEAT_BYTES: usize = 200;
 const LEAST_SAVING_BYTES: usize = 60;
 
 /// Caps every piece but the user's words, and removes a read that is repeated later.
-pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Arguments], tools: &Tools) {
-    let mut later = Later { outputs: HashSet::with_capacity(steps.len()), ..Later::default() };
-    let mut plans: Vec<Plan> = steps
-        .iter()
-        .zip(arguments)
-        .rev()
-        .map(|(step, json)| later.plan(step, tools.kind(step.name), tools.action(step.name, json)))
-        .collect();
-    plans.reverse();
-
+pub(super) fn apply(pieces: &mut Vec<Piece>) {
+    let (mut later, mut current) = (Later::default(), Plan::UNKNOWN);
+    // Backwards, so that a result comes just before its call.
+    pieces.reverse();
     pieces.retain_mut(|piece| {
         let is_new = piece.is_new;
         let bytes = |cap: Cap| if is_new { cap.new_bytes } else { cap.old_bytes };
-        let plan = piece.step.and_then(|step| plans.get(step)).unwrap_or(&Plan::UNKNOWN);
+        if !matches!(piece.label, Label::Call(_)) {
+            current = piece.call.map_or(Plan::UNKNOWN, |call| later.plan(call));
+        }
+        let plan = &current;
         piece.max_bytes = match piece.label {
             Label::User => usize::MAX,
             Label::Assistant | Label::Context if piece.is_key => bytes(REPORT),
@@ -70,7 +68,7 @@ pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Argume
             (Body::Output(output), _) => *output = output.trim_end(),
             _ => {}
         }
-        // A cut that saves little more than its own marker only costs sense.
+        // Leave the text whole if cutting would save little more than the marker takes.
         if let Body::Text(text) | Body::Output(text) = piece.body
             && text.len() < piece.max_bytes.saturating_add(LEAST_SAVING_BYTES)
         {
@@ -78,6 +76,7 @@ pub(super) fn apply(pieces: &mut Vec<Piece>, steps: &[Step], arguments: &[Argume
         }
         true
     });
+    pieces.reverse();
 }
 
 /// What is shown of a step's result.
@@ -107,38 +106,36 @@ struct Later<'m> {
     /// By tool and arguments, the result that is shown.
     reads: HashMap<(&'m str, &'m str), &'m str>,
     outputs: HashSet<&'m str>,
-    changed_files: HashSet<String>,
+    changed_files: HashSet<&'m str>,
     has_todo_list: bool,
 }
 
 impl<'m> Later<'m> {
-    fn plan(&mut self, step: &Step<'m>, kind: Kind, action: Action) -> Plan {
-        let succeeded = step.result.is_some() && !step.failed;
+    fn plan(&mut self, call: &'m Call<'m>) -> Plan {
+        let succeeded = call.result.is_some() && !call.failed();
         let plan = |call, result, shown| Plan { call, result, shown };
-        // Whether all of these files come up again, which only a step that succeeded can bring about.
-        let again = |later: &mut HashSet<String>, files: Vec<String>| {
-            let again = !files.is_empty() && files.iter().all(|file| later.contains(file));
-            later.extend(files.into_iter().filter(|_| succeeded));
-            again
-        };
-
-        if !action.changes.is_empty() {
-            return match (again(&mut self.changed_files, action.changes), action.command) {
+        if !call.changes.is_empty() {
+            let paths = call.changes.iter().map(|change| change.path.as_str());
+            let is_changed_again = paths.clone().all(|path| self.changed_files.contains(path));
+            self.changed_files.extend(paths.filter(|_| succeeded));
+            return match (is_changed_again, &call.command) {
                 (_, Some(_)) => plan(COMMAND, RUN, Shown::Excerpt),
-                (true, None) if succeeded => plan(SUPERSEDED, RECEIPT, Shown::Note("done")),
+                (true, None) if call.changes[0].is_confirmed => {
+                    plan(SUPERSEDED, RECEIPT, Shown::Note("done"))
+                }
                 (true, None) => plan(SUPERSEDED, RECEIPT, Shown::Excerpt),
                 (false, None) => plan(CHANGE, RECEIPT, Shown::Excerpt),
             };
         }
-        let output = step.result.unwrap_or_default();
+        let output = call.returned().unwrap_or_default();
         let is_repeat = succeeded && output.len() > LEAST_REPEAT_BYTES && !self.outputs.insert(output);
         let excerpt = if is_repeat { Shown::Note("[same output as a later call]") } else { Shown::Excerpt };
-        if action.command.is_some() && !action.only_looks {
+        if call.command.as_ref().is_some_and(|command| !command.only_looks) {
             return plan(COMMAND, RUN, excerpt);
         }
-        if succeeded && !action.reads.is_empty() {
+        if succeeded && !call.reads.is_empty() {
             // A short result may only say that nothing has changed, so it stands for no other.
-            let later = self.reads.entry((step.name, step.arguments)).or_default();
+            let later = self.reads.entry((call.name, call.arguments.source())).or_default();
             let is_superseded = *later == output && !output.is_empty()
                 || later.len() > LEAST_REPEAT_BYTES && later.len() >= output.len() / 2;
             if !is_superseded {
@@ -146,26 +143,28 @@ impl<'m> Later<'m> {
             }
             let shown = match excerpt {
                 _ if is_superseded => Shown::Nothing,
-                Shown::Excerpt if action.command.is_none() => Shown::Ends,
+                Shown::Excerpt if call.command.is_none() => Shown::Ends,
                 shown => shown,
             };
             return plan(COMMAND, LOOK, shown);
         }
-        if action.command.is_some() {
+        if call.command.is_some() {
             return plan(COMMAND, LOOK, excerpt);
         }
-        match kind {
-            Kind::TodoList if succeeded => {
-                let replaced = std::mem::replace(&mut self.has_todo_list, true);
-                plan(ANSWER, RECEIPT, if replaced { Shown::Nothing } else { Shown::Excerpt })
+        match call.purpose {
+            Some(Purpose::Tasks) if succeeded => {
+                let is_whole = !call.arguments.source().contains("\"merge\"");
+                let is_replaced = self.has_todo_list;
+                self.has_todo_list |= is_whole;
+                plan(ANSWER, RECEIPT, if is_replaced { Shown::Nothing } else { Shown::Excerpt })
             }
-            Kind::Subagent | Kind::AwaitSubagents => plan(CONTEXT, REPORT, excerpt),
-            Kind::Plan | Kind::Finish => plan(REPORT, CONTEXT, excerpt),
-            Kind::TodoCreate | Kind::TodoUpdate | Kind::Skill | Kind::Recall => {
+            Some(Purpose::Subagent | Purpose::Await) => plan(CONTEXT, REPORT, excerpt),
+            Some(Purpose::Plan | Purpose::Finish) => plan(REPORT, CONTEXT, excerpt),
+            Some(Purpose::AddTask | Purpose::UpdateTask | Purpose::Skill | Purpose::Recall) => {
                 plan(CONTEXT, RECEIPT, excerpt)
             }
-            Kind::Search => plan(COMMAND, LOOK, Shown::Excerpt),
-            Kind::Poll => plan(COMMAND, RUN, Shown::Excerpt),
+            Some(Purpose::Search) => plan(COMMAND, LOOK, Shown::Excerpt),
+            Some(Purpose::Poll) => plan(COMMAND, RUN, Shown::Excerpt),
             _ => Plan::UNKNOWN,
         }
     }

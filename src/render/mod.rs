@@ -17,7 +17,7 @@ use crate::checkpoint::{Block, Entry, quote};
 use crate::forecast::meter::Meter;
 use crate::render::redactor::Redactor;
 use crate::shares;
-use crate::tools::{Step, Tools, steps};
+use crate::transcript::events::Reader;
 use crate::transcript::{Message, Part, Role};
 use fit::{Line, fit};
 use piece::Label;
@@ -26,15 +26,15 @@ use piece::Label;
 /// and old tool traffic is short however large the budget is.
 pub(crate) fn transcript(
     messages: &[Message],
-    tools: &Tools,
+    reader: &Reader,
+    is_numbered: bool,
     redactor: &Redactor,
     meter: &Meter,
     budget_tokens: u64,
 ) -> (String, u64) {
-    let steps = steps(messages);
-    let arguments: Vec<_> = steps.iter().map(Step::parsed).collect();
-    let mut pieces = split::pieces(messages, &steps, &arguments);
-    caps::apply(&mut pieces, &steps, &arguments, tools);
+    let events = reader.events(messages);
+    let mut pieces = split::pieces(messages, &events, is_numbered);
+    caps::apply(&mut pieces);
     fit(&pieces, redactor, budget_tokens, |lines| {
         let mut text = String::with_capacity(lines.iter().map(Line::bytes).sum());
         for line in lines {
@@ -50,13 +50,13 @@ pub(crate) fn transcript(
 /// Kept turns as entries of [`Block::Recent`], without reasoning. They are verbatim when they fit.
 pub(crate) fn recent(
     messages: &[Message],
+    reader: &Reader,
     redactor: &Redactor,
     meter: &Meter,
     budget_tokens: u64,
 ) -> Vec<Entry> {
-    let steps = steps(messages);
-    let arguments: Vec<_> = steps.iter().map(Step::parsed).collect();
-    let mut pieces = split::pieces(messages, &steps, &arguments);
+    let events = reader.events(messages);
+    let mut pieces = split::pieces(messages, &events, false);
     pieces.retain(|piece| piece.label != Label::Reasoning);
     fit(&pieces, redactor, budget_tokens, |lines| {
         let entries: Vec<Entry> = lines

@@ -61,7 +61,11 @@ pub(crate) fn split(body: &str) -> Vec<String> {
             _ if !is_code && line.starts_with("##") => {
                 heading = format!("{}: ", line.trim_matches(['#', ' ', ':']))
             }
-            _ if is_code || heading.is_empty() => items.push(line.to_owned()),
+            // A title of another kind ends the sub-heading.
+            _ if is_code || heading.is_empty() || line.ends_with(':') && !line.starts_with(['-', '*']) => {
+                heading.retain(|_| is_code);
+                items.push(line.to_owned());
+            }
             _ => items.push(format!("- {heading}{}", line.strip_prefix("- ").unwrap_or(line))),
         }
     }

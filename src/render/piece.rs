@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use super::arguments;
 use crate::bounding::{clean, cut, excerpt};
 use crate::render::redactor::Redactor;
-use crate::tools::Arguments;
+use crate::transcript::events::{Arguments, Call};
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -55,9 +55,10 @@ impl<'m> Label<'m> {
 pub(super) enum Body<'m> {
     /// Both ends are kept.
     Text(&'m str),
-    /// The words of a person whom the host names.
+    /// The user's words, after the number by which a summariser points at them, and their name where it is known.
     Speech {
-        speaker: &'m str,
+        number: Option<u32>,
+        speaker: Option<&'m str>,
         words: &'m str,
     },
     /// Error lines are kept too.
@@ -79,8 +80,7 @@ pub(super) struct Piece<'m> {
     pub(super) body: Body<'m>,
     /// The size that it is cut to even when there is room.
     pub(super) max_bytes: usize,
-    /// The index of its call among the steps.
-    pub(super) step: Option<usize>,
+    pub(super) call: Option<&'m Call<'m>>,
     pub(super) is_new: bool,
     /// It is a failure, the call that failed, or the reply that ended a turn.
     pub(super) is_key: bool,
@@ -103,9 +103,11 @@ impl<'m> Piece<'m> {
     pub(super) fn text(&self, max_bytes: usize, redactor: &Redactor) -> Cow<'m, str> {
         match self.body {
             Body::Text(text) => then(redactor.apply(text), |text| cut(text, max_bytes)),
-            Body::Speech { speaker, words } => {
-                let speech = format!("{}: {words}", cut(speaker, MAX_NAME_CHARS));
-                cut(&redactor.apply(&speech), max_bytes).into_owned().into()
+            Body::Speech { number, speaker, words } => {
+                let number = number.map(|number| format!("#{number} ")).unwrap_or_default();
+                let speaker =
+                    speaker.map(|name| format!("{}: ", cut(name, MAX_NAME_CHARS))).unwrap_or_default();
+                cut(&(number + &redactor.apply(&(speaker + words))), max_bytes).into_owned().into()
             }
             // A kept result that fits stays as it is.
             Body::Output(output) if max_bytes == usize::MAX && !output.contains('\x1b') => {

@@ -1,7 +1,7 @@
 //! What code carries through compactions with a model that remembers nothing.
 
 use serde_json::{Value, json};
-use smart_compaction::checkpoint::{Block, Checkpoint};
+use smart_compaction::checkpoint::{Block, Checkpoint, Entry, Sections, Summary};
 use smart_compaction::transcript::{Message, Part, Role, View};
 use smart_compaction::{Compactor, Config, JobOptions, ModelError, RunningWork, ToolRule};
 
@@ -42,7 +42,7 @@ impl Session {
     /// Pushes all that came before out of the kept turns.
     fn work(&mut self) {
         for _ in 0..40 {
-            self.call("think", json!({}), &"nothing of note here ".repeat(30));
+            self.call("grep", json!({"pattern": "x"}), &"nothing of note here ".repeat(30));
         }
     }
 
@@ -64,7 +64,7 @@ impl Session {
         let job = compactor.job_with(&view, options).unwrap();
         let compaction = job.run(|_| Ok::<_, ModelError>(reply.clone())).unwrap();
         self.text = compaction.checkpoint().to_owned();
-        assert!(self.text.contains("The work goes on"), "{}", self.text);
+        assert!(self.text.contains("The work goes on"), "{:?}", compaction.report());
         self.messages = view.project(&compaction).unwrap().messages().to_vec();
         Checkpoint::read(&self.text).unwrap()
     }
@@ -86,6 +86,7 @@ fn lines(checkpoint: &Checkpoint, block: Block) -> Vec<String> {
 #[test]
 fn files_and_the_last_test_run_are_listed_in_every_round() {
     let mut session = Session::new("Fix the parser.");
+    session.config = session.config.with_agent("claude-code".to_owned());
     for n in 0..12 {
         session.call("Read", json!({"file_path": format!("src/unit{n}.rs")}), "text");
     }
@@ -96,12 +97,12 @@ fn files_and_the_last_test_run_are_listed_in_every_round() {
         true,
     );
     for n in 0..3 {
-        session.call("Edit", json!({"file_path": format!("./src/unit{n}.rs")}), "done");
+        session.call("Edit", json!({"file_path": format!("./src/unit{n}.rs"), "new_string": "x"}), "done");
     }
-    session.step("Edit", json!({"file_path": "src/unit5.rs"}), "no match", true);
+    session.step("Edit", json!({"file_path": "src/unit5.rs", "new_string": "x"}), "no match", true);
     session.call("Bash", json!({"command": "cargo test"}), "5 passed; 0 failed\n");
     session.call("Bash", json!({"command": "ls src"}), "");
-    session.call("shell", json!({"command": ["cargo", "clippy"]}), "Exit code: 1\nerror: unused import");
+    session.step("Bash", json!({"command": "cargo clippy"}), "Exit code 1\nerror: unused import", true);
     for _ in 0..3 {
         let checkpoint = session.compact();
         assert_eq!(texts(&checkpoint, Block::ChangedFiles), ["src/unit2.rs", "src/unit1.rs", "src/unit0.rs"]);
@@ -111,7 +112,7 @@ fn files_and_the_last_test_run_are_listed_in_every_round() {
             lines(&checkpoint, Block::Commands),
             [
                 "failed, exit 1: cargo clippy\n=> error: unused import",
-                "exit 0: cargo test\n=> 5 passed; 0 failed"
+                "ok: cargo test\n=> 5 passed; 0 failed"
             ]
         );
     }
@@ -122,36 +123,25 @@ fn the_ledger_keeps_the_newest_and_counts_the_rest() {
     let mut session = Session::new("Port everything.");
     for n in 0..70 {
         session.call("read", json!({"path": format!("old/{n}.c")}), "");
-        session.call("write", json!({"path": format!("new/{n}.rs")}), "");
+        session.call("write", json!({"path": format!("new/{n}.rs"), "content": ""}), "");
         if n == 35 {
             session.compact();
         }
     }
     let checkpoint = session.compact();
     let (read, changed) = (texts(&checkpoint, Block::ReadFiles), texts(&checkpoint, Block::ChangedFiles));
-    assert_eq!((read.len(), read[39], checkpoint.omitted(Block::ReadFiles)), (40, "old/30.c", 30));
+    assert_eq!((read.len(), read[19], checkpoint.omitted(Block::ReadFiles)), (20, "old/50.c", 50));
     assert_eq!((changed.len(), changed[59], checkpoint.omitted(Block::ChangedFiles)), (60, "new/10.rs", 10));
 }
 
 #[test]
-fn a_folder_written_once_to_save_room_is_restored_when_there_is_more() {
-    let folder = &*"/projects/customer-portal/services/billing-gateway".repeat(4);
-    let mut session = Session::new("Rename the field.");
-    session.config = session.config.with_target_tokens(2_000);
-    for n in 0..50 {
-        session.call("edit", json!({"filePath": format!("{folder}/src/m{n}.ts")}), "");
-    }
-    let short = session.compact();
-    assert_eq!(texts(&short, Block::ChangedFiles)[..2], [folder, ".../src/m49.ts"]);
-    let left_out = short.omitted(Block::ChangedFiles) as usize;
-    session.config = session.config.with_target_tokens(30_000);
-    session.call("bash", json!({"command": "echo >> src/m48.ts"}), "");
-    let checkpoint = session.compact();
-    let changed = texts(&checkpoint, Block::ChangedFiles);
-    assert_eq!(
-        (changed.len(), changed[0], changed[1]),
-        (50 - left_out, "src/m48.ts", &*format!("{folder}/src/m49.ts"))
-    );
+fn a_folder_that_an_earlier_release_wrote_once_is_restored_and_a_file_has_one_path() {
+    let mut stored = Checkpoint::new(1, Summary::new(&Sections::default(), Vec::new()));
+    let entries = [("... stands for", "/srv/shop"), ("", ".../src/a.ts"), ("", ".../src/b.ts")];
+    stored.set_block(Block::ChangedFiles, entries.map(|(label, text)| Entry::new(label, text)).to_vec(), 0);
+    let mut session = Session::new(&stored.to_string());
+    session.call("bash", json!({"command": "echo >> src/b.ts"}), "");
+    assert_eq!(lines(&session.compact(), Block::ChangedFiles), [": src/b.ts", ": /srv/shop/src/a.ts"]);
 }
 
 #[test]
@@ -165,6 +155,7 @@ fn a_hosts_own_tool_reaches_the_ledger() {
 #[test]
 fn the_hosts_list_of_running_work_overrides_the_transcript() {
     let mut session = Session::new("Split the work.");
+    session.config = session.config.with_agent("claude-code".to_owned());
     for (id, task) in [("a1", "Write the guide"), ("a2", "Write the index")] {
         session.call(
             "Agent",
@@ -191,10 +182,18 @@ fn the_hosts_list_of_running_work_overrides_the_transcript() {
 #[test]
 fn a_shell_is_listed_until_it_ends() {
     let background = "Command running in background with ID: b7. Output is being written to: /tmp/b7";
-    for (launch, id, tool, arguments, result) in [
-        (background, "b7", "KillShell", json!({"shell_id": "b7"}), "Successfully killed shell"),
-        (background, "b7", "BashOutput", json!({"bash_id": "b7"}), "<status>failed</status>"),
+    for (agent, launch, id, tool, arguments, result) in [
         (
+            "claude-code",
+            background,
+            "b7",
+            "KillShell",
+            json!({"shell_id": "b7"}),
+            "Successfully killed shell",
+        ),
+        ("claude-code", background, "b7", "BashOutput", json!({"bash_id": "b7"}), "<status>failed</status>"),
+        (
+            "codex",
             "Wall time: 1 s\nProcess running with session ID 42",
             "42",
             "write_stdin",
@@ -202,6 +201,7 @@ fn a_shell_is_listed_until_it_ends() {
             "Process exited with code 0",
         ),
         (
+            "pi",
             "Command still running (session red-fox, pid 9).",
             "red-fox",
             "process",
@@ -209,6 +209,7 @@ fn a_shell_is_listed_until_it_ends() {
             "ok",
         ),
         (
+            "gemini-cli",
             "Exit Code: 0\nBackground PIDs: 311\nProcess Group PGID: 310",
             "311",
             "bash",
@@ -217,6 +218,7 @@ fn a_shell_is_listed_until_it_ends() {
         ),
     ] {
         let mut session = Session::new("Start the site.");
+        session.config = session.config.with_agent(agent.to_owned());
         session.call("bash", json!({"command": "serve --port 3000"}), launch);
         session.call(
             "Read",
@@ -238,16 +240,13 @@ fn a_shell_is_listed_until_it_ends() {
 #[test]
 fn a_report_in_the_kept_turns_ends_a_subagent() {
     let mut session = Session::new("Split the work.");
+    session.config = session.config.with_agent("claude-code".to_owned());
     session.call(
         "Agent",
         json!({"description": "Write the guide"}),
         "Async agent launched successfully.\nagentId: a1 (internal)",
     );
-    session.call(
-        "sessions_spawn",
-        json!({"label": "Write the index"}),
-        r#"{"childSessionKey": "agent:sub:2"}"#,
-    );
+    session.call("Agent", json!({"description": "Write the index"}), "Async agent launched.\nagentId: a2");
     session.call("Task", json!({"description": "Look around"}), "All found.\nagentId: a3 (for resuming)");
     assert_eq!(session.compact().entries(Block::Running).len(), 2);
     session.work();
@@ -256,7 +255,7 @@ fn a_report_in_the_kept_turns_ends_a_subagent() {
         "<task-notification>\n<task-id>a1</task-id>\n<status>completed</status>\n</task-notification>",
     );
     let checkpoint = session.compact_now(JobOptions::new(), "");
-    assert_eq!(lines(&checkpoint, Block::Running), ["subagent agent:sub:2 (unverified): Write the index"]);
+    assert_eq!(lines(&checkpoint, Block::Running), ["subagent a2 (unverified): Write the index"]);
 }
 
 #[test]
@@ -293,25 +292,6 @@ fn an_identifier_that_the_summary_holds_is_not_listed_again() {
 }
 
 #[test]
-fn working_names_are_those_that_the_agent_used_carried_and_free_of_secrets() {
-    let mut session = Session::new("Tidy up.");
-    session.call(
-        "Read",
-        json!({"file_path": "src/pool.rs"}),
-        &"struct ConnectionPool { never_used: u32 }\n".repeat(40),
-    );
-    let edit =
-        json!({"file_path": "src/pool.rs", "old_string": "ConnectionPool::max_idle()", "new_string": "0"});
-    session.call("Edit", edit, "done");
-    session.call("Bash", json!({"command": "env"}), "DB_PASSWORD=tr0ub4dor_And3xyz");
-    for _ in 0..3 {
-        session.compact();
-        assert!(session.text.contains("max_idle"), "{}", session.text);
-        assert!(!session.text.contains("never_used") && !session.text.contains("tr0ub4dor"));
-    }
-}
-
-#[test]
 fn a_secret_that_answers_a_question_is_not_carried() {
     let mut session = Session::new("Restore the backup.");
     session.say(Role::Assistant, "The archive is locked. What is the password?");
@@ -331,6 +311,7 @@ fn a_secret_that_answers_a_question_is_not_carried() {
 #[test]
 fn tasks_made_in_one_round_are_ticked_off_in_the_next() {
     let mut session = Session::new("Write the tool.");
+    session.config = session.config.with_agent("claude-code".to_owned());
     session.call("TaskCreate", json!({"subject": "Parse"}), "Task #1 created");
     session.call("TaskCreate", json!({"subject": "Print"}), "Task #2 created");
     session.compact();

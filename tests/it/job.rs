@@ -338,7 +338,7 @@ fn system_messages_among_the_removed_turns_are_carried() {
     for round in 1..=2 {
         let (compaction, _) = run(config(), JobOptions::new(), &body, good);
         openai_chat::apply(&mut body, &compaction.unwrap()).unwrap();
-        assert!(body[0]["content"].as_str().unwrap().contains("[system]: The disk is now read-only."));
+        assert!(body[0]["content"].as_str().unwrap().contains("[=system]: The disk is now read-only."));
         body.as_array_mut().unwrap().extend(steps(round * 20..round * 20 + 20));
     }
 }

@@ -66,7 +66,7 @@ fn instructions_the_plan_and_actions_stay() {
     let checkpoint = later(&[
         say(
             "user",
-            "# AGENTS.md instructions for /river\n\n<INSTRUCTIONS>\nDates are ISO 8601.\n</INSTRUCTIONS>",
+            "<system-reminder>\nContents of /river/CLAUDE.md:\nDates are ISO 8601.\n</system-reminder>",
         ),
         say("user", "Warn the lock keepers."),
         call("ExitPlanMode", json!({"plan": "1. Mail each keeper."}), "User has approved your plan.", false),

@@ -55,7 +55,7 @@ pub enum Error {
     /// A file is JSON, but of no format that is known.
     #[error(
         "unknown format: expected messages for Chat Completions, Responses, Anthropic, Gemini, Bedrock \
-         or the AI SDK, or a log of Pi, Claude Code, Codex, OpenCode or Gemini CLI"
+         or the AI SDK, or the log of an agent that has a profile"
     )]
     UnknownFormat,
     /// A file holds no message.

@@ -25,19 +25,21 @@
 //! ```
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
+mod agents;
 mod alternation;
 mod binding;
 mod date;
 mod digest;
 mod edit;
 mod error;
-mod injected;
+pub mod events;
 #[cfg(feature = "logs")]
 mod logs;
 mod message;
 mod owned;
 mod pairing;
 mod patch;
+mod profile;
 mod projection;
 #[cfg(feature = "providers")]
 mod providers;
@@ -53,6 +55,7 @@ pub use logs::{Format, Log, Round, without_lone_surrogates};
 pub use message::{Binding, Message, Part, Role};
 pub use pairing::OpenCalls;
 pub use patch::Patch;
+pub use profile::{Agent, HostText, Meaning, Purpose, ToolRule};
 #[cfg(feature = "providers")]
 pub use providers::{Provider, modules::*};
 pub use usage_log::UsageLog;

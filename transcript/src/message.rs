@@ -3,7 +3,7 @@ use std::borrow::Cow;
 use serde::{Deserialize, Serialize};
 use smart_compaction_overflow::Usage;
 
-use crate::injected;
+use crate::profile::{Agent, Meaning, spans};
 
 /// Who a message is from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -320,8 +320,11 @@ impl<'a> Message<'a> {
         })
     }
 
-    /// What the person typed: the text of a user message, less the wrappers that hosts inject into it.
+    /// The text of a user message, less the wrappers that many hosts share. A [`Reader`](crate::events::Reader)
+    /// knows each agent's own too.
     pub fn typed(&self) -> impl Iterator<Item = &str> {
-        self.texts().filter(|_| self.role == Role::User).flat_map(injected::typed)
+        let texts = self.texts().filter(|_| self.role == Role::User);
+        let spans = texts.flat_map(|text| spans(text, &Vec::from_iter(Agent::default().host_text())));
+        spans.filter_map(|(meaning, text)| (meaning == Meaning::Words).then_some(text))
     }
 }

@@ -16,6 +16,7 @@ impl View<'_> {
             messages: copy(&self.messages),
             earlier: copy(&self.earlier),
             earlier_numbers: self.earlier_numbers.clone(),
+            agent: self.agent,
             system: own(&self.system),
             tools: own(&self.tools),
             model: self.model().map(own),

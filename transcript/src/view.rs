@@ -2,7 +2,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use crate::projection::Projection;
-use crate::{Message, Role};
+use crate::{Agent, Message, Role};
 
 /// A request as the model would get it: system prompt, tools and messages, borrowed from the host.
 #[derive(Clone, Debug, Default)]
@@ -10,6 +10,7 @@ pub struct View<'a> {
     pub(crate) messages: Vec<Message<'a>>,
     pub(crate) earlier: Vec<Message<'a>>,
     pub(crate) earlier_numbers: Vec<usize>,
+    pub(crate) agent: Option<Agent>,
     pub(crate) warnings: Vec<String>,
     pub(crate) system: Cow<'a, str>,
     pub(crate) tools: Cow<'a, str>,
@@ -42,6 +43,12 @@ impl<'a> View<'a> {
     #[must_use]
     pub fn with_model(self, model: impl Into<Cow<'a, str>>) -> Self {
         Self { model: Some(model.into()), ..self }
+    }
+
+    /// Names the agent that wrote these messages, and says that their results have its error flags.
+    #[must_use]
+    pub fn with_agent(self, agent: Agent) -> Self {
+        Self { agent: Some(agent), ..self }
     }
 
     /// Adds the output limit that the request asks for.

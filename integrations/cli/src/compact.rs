@@ -130,8 +130,9 @@ fn account(report: &Report, already_said: &[String]) {
         _ => format!("round {round}: {removed} messages summarised without a model, {kept} kept"),
     };
     console::note(format_args!(
-        "{} -> {} tokens ({how})",
+        "{} -> {} tokens ({how}), read as {}",
         grouped(report.tokens_before()),
-        grouped(report.tokens_after())
+        grouped(report.tokens_after()),
+        report.agent()
     ));
 }

@@ -121,7 +121,9 @@ impl Event {
 /// Codex leaves MCP tools out of its requests, so there the model needs the exact name.
 fn tool_name(format: Format) -> &'static str {
     match format {
-        Format::Codex => "`mcp__smart_compaction__recall` (in `exec`: `tools.mcp__smart_compaction__recall`)",
+        Format::Log(agent) if agent.name() == "codex" => {
+            "`mcp__smart_compaction__recall` (in `exec`: `tools.mcp__smart_compaction__recall`)"
+        }
         _ => "the `recall` tool of smart-compaction",
     }
 }

@@ -3,9 +3,10 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use clap::builder::PossibleValuesParser;
 use serde_json::Value;
 use smart_compaction::overflow::Limit;
-use smart_compaction::{Compactor, Config, View};
+use smart_compaction::{Agent, Compactor, Config, View};
 
 use crate::arguments::set;
 use crate::console::{self, grouped};
@@ -30,6 +31,9 @@ pub(crate) struct Limits {
     /// The share of the window at which a compaction is due [default: 95]
     #[arg(long, value_name = "N")]
     percent: Option<u32>,
+    /// The profile to read the history by [default: the log's, or the one that its marks show]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(Agent::all().map(Agent::name)))]
+    agent: Option<String>,
     /// Settings as JSON; flags override them
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
@@ -77,6 +81,7 @@ impl Limits {
         config = set(config, self.input_limit, Config::with_input_limit);
         config = set(config, self.max_output, Config::with_max_output_tokens);
         config = set(config, self.percent, Config::with_percent);
+        config = set(config, self.agent.clone(), Config::with_agent);
         Ok(Settings { config, has_file: file.is_some(), window })
     }
 

@@ -1,24 +1,22 @@
 //! What failed, and what came of it.
 
-use std::cell::LazyCell;
-use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use once_cell::sync::Lazy;
 use regex::Regex;
 
-use super::Call;
-use super::statements::spoken;
+use super::calls;
 use crate::bounding::excerpt;
+use crate::ledger::command_key;
 use crate::pattern::pattern;
 use crate::render::clip::Clipper;
 use crate::render::notes::Note;
-use crate::transcript::{Message, Role};
+use crate::transcript::events::{Call, Event, Fact, Outcome};
 
 const PASSED_LATER: &str = ", and passed later";
 const MAX_FAILURES: usize = 6;
 const OUTPUT_BYTES: usize = 4000;
-/// A remark this many messages after the call is taken to be about it.
+/// A remark this many events after the call is taken to be about it.
 const REMARK_REACH: usize = 4;
 
 static DIAGNOSIS: Lazy<Regex> =
@@ -30,70 +28,79 @@ static CAUSE: Lazy<Regex> = Lazy::new(|| {
 });
 static FRAME: Lazy<Regex> = Lazy::new(|| {
     pattern(
-        r"(?i)^(?:</?[a-z_]+>(?:-?[0-9]+</[a-z_]+>)?$|(?:error: )?exit code|(?:process|command) exited|wall time|chunk id|original token|output:|command:|traceback|directory:|signal:|(?:background pids|process group)|.*: \((?:none|empty)\)$)",
+        r"(?i)^(?:</?[a-z_]+>(?:-?[0-9]+</[a-z_]+>)?$|(?:error: )?exit.code|(?:process|command) exited|traceback|.*: \((?:none|empty)\)$)",
     )
 });
 
 /// The latest failure of each command or file. Those that no success followed come first, newest first.
-pub(super) fn notes(messages: &[Message], calls: &[Call], clipper: &Clipper) -> Vec<Note> {
-    let mut passed: HashMap<&str, bool> = HashMap::new();
-    let mut noted = HashSet::new();
-    let mut failures = Vec::new();
-    for call in calls.iter().rev().filter(|call| call.step.result.is_some() && !call.action.only_looks) {
-        let path = call.action.changes.first().or(call.action.reads.first());
-        let target = call.action.command.as_ref().or(path).map_or(call.step.name, String::as_str);
-        let passed_later = *passed.entry(target).or_insert(!call.step.failed);
+pub(super) fn notes(events: &[Event<'_>], clipper: Clipper<'_>) -> Vec<Note> {
+    let (mut last_outcomes, mut noted, mut failures) = (HashMap::new(), HashSet::new(), Vec::new());
+    for (place, event) in events.iter().enumerate().rev() {
+        let Fact::Called(call) = &event.fact else { continue };
+        if call.result.is_none() || call.command.as_ref().is_some_and(|command| command.only_looks) {
+            continue;
+        }
+        let last = *last_outcomes.entry(target(call)).or_insert(call.outcome);
         // An edit that missed and then hit teaches nothing.
-        let is_slip = passed_later && call.action.command.is_none();
-        if call.step.failed && !is_slip && noted.insert(target) {
-            failures.push((call, passed_later));
+        let is_slip = last == Outcome::Succeeded && call.command.is_none();
+        if call.failed() && !is_slip && failures.len() < 2 * MAX_FAILURES && noted.insert(target(call)) {
+            failures.push((last, place, call));
         }
     }
-    failures.truncate(2 * MAX_FAILURES);
-    failures.sort_by_key(|(call, passed_later)| (*passed_later, Reverse(call.step.message)));
+    failures.sort_by_key(|(last, ..)| *last == Outcome::Succeeded);
 
     let mut causes = HashSet::new();
-    let note = |(call, passed_later): (&Call, bool)| {
-        let mut rest = clipper.line(&cause(call.step.result.unwrap_or_default()), 220);
-        if !causes.insert(rest.clone()) {
-            return None;
-        }
-        if let Some(remark) = remark_after(messages, call.step.message) {
+    let notes = failures.into_iter().filter_map(|(last, place, call)| {
+        let mut rest =
+            Some(clipper.line(&cause(&call.output()), 220)).filter(|cause| causes.insert(cause.clone()))?;
+        if let Some(remark) = remark(&events[place + 1..]) {
             rest.extend(["\n  The agent then said: ", &clipper.line(remark, 180)]);
         }
-        let outcome = if passed_later { PASSED_LATER } else { "" };
-        Some(Note::about(call.step.message, &subject(call, clipper), &format!("{outcome}: {rest}")))
-    };
-    failures.into_iter().filter_map(note).take(MAX_FAILURES).collect()
+        let later = match last {
+            Outcome::Succeeded => PASSED_LATER,
+            Outcome::Unknown => ", and was tried again later",
+            Outcome::Failed => "",
+        };
+        Some(Note::about(events[place].message, &subject(call, clipper), &format!("{later}: {rest}")))
+    });
+    notes.take(MAX_FAILURES).collect()
 }
 
-/// Brings the failures noted in earlier rounds up to date, where their command has passed since.
+/// Brings the failures noted in earlier rounds up to date, where the last run of their command has passed since.
 pub(super) fn mark_passed<'n>(
     notes: impl Iterator<Item = &'n mut String>,
-    calls: &[Call],
-    clipper: &Clipper,
+    events: &[Event<'_>],
+    clipper: Clipper<'_>,
 ) {
-    let successes = calls.iter().filter(|call| call.step.result.is_some() && !call.step.failed);
-    let commands = successes.filter(|call| call.action.command.is_some() && !call.action.only_looks);
-    let passed = LazyCell::new(|| commands.map(|call| subject(call, clipper)).collect::<HashSet<_>>());
+    let commands =
+        calls(events).filter(|(_, call)| call.command.as_ref().is_some_and(|command| !command.only_looks));
+    let outcomes = std::cell::LazyCell::new(|| {
+        commands.map(|(_, call)| (subject(call, clipper), call.outcome)).collect::<HashMap<_, _>>()
+    });
     for note in notes {
         let end = note.find("` failed: ").map(|at| at + "` failed".len());
-        if let Some(end) = end.filter(|end| passed.contains(&note[..*end])) {
+        if let Some(end) = end.filter(|end| outcomes.get(&note[..*end]) == Some(&Outcome::Succeeded)) {
             note.insert_str(end, PASSED_LATER);
         }
     }
 }
 
-fn subject(call: &Call, clipper: &Clipper) -> String {
-    format!("- {} failed", call.describe(clipper))
+/// Two calls with one target are tries of the same thing.
+fn target(call: &Call<'_>) -> String {
+    match &call.command {
+        Some(command) => format!("{:?} {}", command.folder, command_key(&command.line)),
+        None if call.purpose.is_none() => [call.name, call.arguments.source()].concat(),
+        None => [call.name, &call.subject().unwrap_or_default()].concat(),
+    }
+}
+
+fn subject(call: &Call<'_>, clipper: Clipper<'_>) -> String {
+    format!("- {} failed", clipper.call(call, 140))
 }
 
 /// The lines of an output that name the trouble, or else its last lines.
 fn cause(output: &str) -> String {
-    let wrapped: Option<serde_json::Value> =
-        output.starts_with("{\"").then(|| serde_json::from_str(output).ok()).flatten();
-    let output =
-        excerpt(wrapped.as_ref().and_then(|json| json["output"].as_str()).unwrap_or(output), OUTPUT_BYTES);
+    let output = excerpt(output, OUTPUT_BYTES);
     let is_rule = |mark: char| mark.is_whitespace() || matches!(mark, '=' | '─'..='╿');
     let lines = output.lines().map(|line| line.trim_matches(is_rule));
     let lines: Vec<&str> =
@@ -106,8 +113,7 @@ fn cause(output: &str) -> String {
     }
 }
 
-fn remark_after<'m>(messages: &'m [Message], call: usize) -> Option<&'m str> {
-    let after =
-        messages.iter().skip(call + 1).take(REMARK_REACH).skip_while(|next| next.role() == Role::Assistant);
-    after.take_while(|next| next.typed().next().is_none()).find_map(spoken)
+fn remark<'m>(after: &[Event<'m>]) -> Option<&'m str> {
+    let near = after.iter().take(REMARK_REACH).take_while(|event| !matches!(event.fact, Fact::Said(_)));
+    near.into_iter().find_map(|event| if let Fact::Spoke(text, _) = event.fact { Some(text) } else { None })
 }

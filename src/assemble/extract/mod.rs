@@ -1,96 +1,60 @@
-//! The summary that needs no model: the sections are filled from the history itself.
+//! The summary that needs no model: the sections are filled from the events.
 
 mod changes;
 mod failures;
 mod statements;
 
-use std::collections::BTreeMap;
+pub(super) use changes::difference;
 
-use crate::assemble::facts::todos::{OLD_LEAD, Todos};
-use crate::assemble::words::SMALL_TALK_BYTES;
 use crate::checkpoint::{Sections, Summary};
-use crate::forecast::meter::Meter;
+use crate::ledger::{Ledger, SMALL_TALK_BYTES, Tasks};
 use crate::render::clip::Clipper;
 use crate::render::notes::{self, Note};
-use crate::render::redactor::Redactor;
-use crate::tools::{Action, Kind, Step, Tools, steps, without_cd};
-use crate::transcript::Message;
+use crate::transcript::events::{Call, Event, Fact, Outcome, TaskStatus};
 
 const GOAL: usize = 0;
 const ANCHOR: usize = 5;
-const FIRST_REQUEST: &str = "- First request: ";
-const LATEST_REQUEST: &str = "- Latest request up to here: ";
-const LAST_SAID: &str = "- The agent's last words up to here: ";
-const LAST_CALLS: &str = "- Last calls up to here:";
-const NEXT: &str = "- Next: ";
-const LAST_CALL_COUNT: usize = 3;
+const LAST_CALLS: usize = 3;
+const REQUEST_BYTES: usize = 200;
+const LAST_WORDS_BYTES: usize = 600;
 
-/// A step, with what it does.
-struct Call<'m> {
-    step: Step<'m>,
-    kind: Kind,
-    action: Action,
-}
-
-impl Call<'_> {
-    /// The command, or the tool and what it was pointed at.
-    fn describe(&self, clipper: &Clipper) -> String {
-        let path = self.action.changes.first().or(self.action.reads.first());
-        match (&self.action.command, path) {
-            (Some(command), _) => format!("`{}`", clipper.line(without_cd(command), 140)),
-            (None, Some(path)) => format!("{} `{}`", clipper.line(self.step.name, 60), clipper.path(path)),
-            (None, None) => {
-                format!("{} {}", clipper.line(self.step.name, 60), clipper.line(self.step.arguments, 100))
-            }
-        }
-    }
-}
-
-/// Summarises `messages` and merges the result with the previous prose. Within the budget, unless
-/// the headings alone are not.
-pub(crate) fn summary(
-    (messages, todos): (&[Message], &Todos),
+/// The notes of each section, best first: those from `events`, merged with the previous prose.
+pub(super) fn notes(
+    events: &[Event<'_>],
+    ledger: &Ledger,
     previous: Option<&Summary>,
     sections: &Sections,
-    tools: &Tools,
-    redactor: &Redactor,
-    budget_tokens: u64,
-    meter: &Meter,
-) -> Summary {
-    let clipper = Clipper::new(redactor, budget_tokens);
-    let call =
-        |step| Call { step, kind: tools.kind(step.name), action: tools.action(step.name, &step.parsed()) };
-    let calls: Vec<Call> = steps(messages).into_iter().map(call).collect();
-    let mut old: Vec<Vec<String>> = previous
-        .iter()
-        .flat_map(|previous| previous.bodies())
-        .map(|body| notes::split(&redactor.apply(body)))
-        .collect();
-    old.iter_mut().for_each(|section| section.retain(|note| !note.starts_with(OLD_LEAD)));
+    clipper: Clipper<'_>,
+) -> Vec<Vec<Note>> {
+    let bodies = previous.iter().flat_map(|previous| previous.bodies());
+    let mut old: Vec<Vec<String>> = bodies.map(|body| notes::split(&clipper.whole(body))).collect();
+    failures::mark_passed(old.iter_mut().flatten(), events, clipper);
 
-    failures::mark_passed(old.iter_mut().flatten(), &calls, &clipper);
-
-    let last_said = statements::last_said(messages);
-    let mut progress = statements::reports(messages, &calls, last_said.map(|(index, _)| index), &clipper);
-    progress.splice(..0, todos.done().into_iter().chain(work_done(&calls, tools, &clipper)));
+    let done: String = ledger.tasks.with(TaskStatus::Done).map(|task| format!("\n  - {task}")).collect();
+    let mut progress = statements::reports(events, clipper);
+    progress.splice(
+        ..0,
+        (!done.is_empty()).then(|| Note::new(usize::MAX, format!("- Tasks marked done:{done}"))),
+    );
     let fresh = [
-        goal(messages, previous.is_none(), &clipper),
+        goal(events, previous.is_none(), clipper),
         progress,
-        changes::notes(&calls, &clipper),
-        failures::notes(messages, &calls, &clipper),
-        statements::findings(messages, &clipper),
-        anchor(last_said.map(|(_, text)| text), &calls, todos, &clipper),
+        changes::notes(events, clipper),
+        failures::notes(events, clipper),
+        statements::decisions(events, clipper),
+        anchor(events, &ledger.tasks, clipper),
     ];
 
     // The old anchor says where the work stood then, which would mislead now.
-    if old.len() == ANCHOR + 1 && (last_said.is_some() || !calls.is_empty()) {
+    if old.len() == ANCHOR + 1 && !fresh[ANCHOR].is_empty() {
         old[ANCHOR].clear();
     }
-    let subjects: Vec<&str> = fresh.iter().flatten().map(Note::subject).collect();
+    let subjects: Vec<&str> =
+        fresh.iter().flatten().map(Note::subject).chain([Tasks::LEAD_IN_PROSE]).collect();
     for section in &mut old {
         section.retain(|item| !subjects.iter().any(|subject| item.starts_with(subject)));
     }
-    notes::fit(&merge(fresh, old, sections.titles().len()), sections, budget_tokens, meter)
+    merge(fresh, old, sections.titles().len())
 }
 
 /// The notes of each section, best first. Old and new take turns, so that neither crowds out the other.
@@ -118,54 +82,49 @@ fn merge(fresh: [Vec<Note>; 6], old: Vec<Vec<String>>, section_count: usize) -> 
     ranked.into_iter().map(best_first).collect()
 }
 
-/// How often each tool that may have an effect was called. The block of actions has each call.
-fn work_done(calls: &[Call], tools: &Tools, clipper: &Clipper) -> Option<Note> {
-    let mut counts: BTreeMap<&str, usize> = BTreeMap::new();
-    let done = calls.iter().filter(|call| call.step.result.is_some() && !call.step.failed);
-    done.filter(|call| tools.may_have_effect(call.step.name))
-        .for_each(|call| *counts.entry(call.step.name).or_default() += 1);
-    let listed: Vec<_> = counts.iter().map(|(name, count)| format!("{name} ({count})")).collect();
-    let note = format!("- Calls that succeeded: {}", clipper.line(&listed.join(", "), 400));
-    (!listed.is_empty()).then(|| Note::new(usize::MAX - 1, note))
+/// Each call with the index of its message.
+fn calls<'e, 'm>(events: &'e [Event<'m>]) -> impl DoubleEndedIterator<Item = (usize, &'e Call<'m>)> {
+    events.iter().filter_map(|event| match &event.fact {
+        Fact::Called(call) if !call.name.is_empty() => Some((event.message, &**call)),
+        _ => None,
+    })
 }
 
-/// Only the openings: the block of the user's words has the rest. Pinned text has a block of its own.
-fn goal(messages: &[Message], is_first_round: bool, clipper: &Clipper) -> Vec<Note> {
-    let requests =
-        messages.iter().filter(|message| !message.is_pinned()).filter_map(|message| message.typed().next());
-    let first = requests.clone().next().filter(|_| is_first_round);
-    let mut requests = requests.filter(|text| text.len() > SMALL_TALK_BYTES);
+/// Only the openings: the block of the user's words has the rest.
+fn goal(events: &[Event<'_>], is_first_round: bool, clipper: Clipper<'_>) -> Vec<Note> {
+    let said = events
+        .iter()
+        .filter_map(|event| if let Fact::Said(words) = &event.fact { Some(words) } else { None });
+    let first = said.clone().next().filter(|_| is_first_round);
+    let mut requests = said.filter(|words| words.len() > SMALL_TALK_BYTES);
     let first = first.map(|first| requests.next().unwrap_or(first));
-    let latest = requests.next_back();
-    let note = |place, lead, text| Note::about(place, lead, &clipper.line(text, 200));
-    let first = first.map(|text| note(0, FIRST_REQUEST, text));
-    first.into_iter().chain(latest.map(|text| note(1, LATEST_REQUEST, text))).collect()
-}
-
-fn anchor(last_said: Option<&str>, calls: &[Call], todos: &Todos, clipper: &Clipper) -> Vec<Note> {
-    let mut notes = Vec::new();
-    notes.extend(
-        last_said.map(|text| Note::about(0, LAST_SAID, &clipper.ends(text, clipper.long_bytes() / 2))),
-    );
-    let next = match todos.next() {
-        Some(todo) => format!("the to-do list stood at \"{todo}\". Later turns, if any, take precedence."),
-        None => "go on from the latest turn; any after this summary are newer than it.".to_owned(),
+    let leads = ["- First request: ", "- Latest request up to here: "];
+    let note = |(place, words): (usize, Option<&String>)| {
+        Some(Note::about(place, leads[place], &clipper.line(words?, REQUEST_BYTES)))
     };
-    notes.push(Note::about(2, NEXT, &next));
-
-    let last_calls = calls[calls.len().saturating_sub(LAST_CALL_COUNT)..].iter().map(|call| {
-        let outcome = match call.step.result {
-            None => "no result",
-            Some(_) if call.step.failed => "failed",
-            Some(_) => "ok",
-        };
-        format!("\n  - {} ({outcome})", call.describe(clipper))
-    });
-    if !calls.is_empty() {
-        notes.push(Note::about(1, LAST_CALLS, &last_calls.collect::<String>()));
-    }
-    notes
+    [first, requests.next_back()].into_iter().enumerate().filter_map(note).collect()
 }
 
-#[cfg(test)]
-mod tests;
+fn anchor(events: &[Event<'_>], tasks: &Tasks, clipper: Clipper<'_>) -> Vec<Note> {
+    let last_said =
+        statements::spoken(events).next_back().map(|(_, text, _)| clipper.ends(text, LAST_WORDS_BYTES));
+    let open_turn = events.rsplit(|event| matches!(event.fact, Fact::TurnEnded)).next().unwrap_or_default();
+    let mut last_calls: Vec<String> = (calls(open_turn).rev().take(LAST_CALLS))
+        .map(|(_, call)| {
+            let outcome = match call.outcome {
+                _ if call.result.is_none() => "no result",
+                Outcome::Succeeded => "ok",
+                Outcome::Failed => "failed",
+                Outcome::Unknown => "returned",
+            };
+            format!("\n  - {} ({outcome})", clipper.call(call, 140))
+        })
+        .collect();
+    last_calls.reverse();
+    let notes = [
+        last_said.map(|text| Note::about(0, "- The agent's last words up to here: ", &text)),
+        tasks.next().map(|task| Note::about(2, "- Next: ", &format!("the to-do list stands at \"{task}\"."))),
+        (!last_calls.is_empty()).then(|| Note::about(1, "- Last calls up to here:", &last_calls.concat())),
+    ];
+    notes.into_iter().flatten().collect()
+}

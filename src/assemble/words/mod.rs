@@ -1,155 +1,199 @@
-//! What the person typed, carried verbatim from round to round.
+//! Decides how much of each of the user's messages a short budget keeps. What may still bind goes last.
 
-mod answers;
 mod passage;
-mod ration;
-mod rules;
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
-use crate::checkpoint::{Block, Checkpoint, Entry};
+use self::passage::{Passage, shape};
+use crate::checkpoint::{Block, Entry};
 use crate::forecast::meter::Meter;
-use crate::render::clip::Clipper;
-use crate::render::redactor::Redactor;
-use crate::tools::{Tools, ends_turn, steps};
-use crate::transcript::{Message, Part, Role};
+use crate::ledger::{SMALL_TALK_BYTES, Word};
 
-pub(crate) use rules::{has_firm_rule, sentence};
+/// Just enough of a message to say what its rules belong to.
+const GIST_BYTES: usize = 120;
+/// A message up to this long was typed rather than pasted. It is not shortened to make room for chatter.
+const TYPED_BYTES: usize = 480;
+/// A long run may leave many messages open. This many of the latest count as the open request.
+const OPEN_REQUESTS: usize = 3;
+/// A word in more messages than this ties none of them to a rule.
+const RARE_MESSAGES: usize = 5;
+/// No text takes more bytes than this for each token, so a longer one need not be measured.
+const MAX_BYTES_PER_TOKEN: u64 = 64;
+/// The newest messages rank this much higher, less and less down to the tenth newest.
+const RECENCY_SCORE: i32 = 200;
 
-/// A message up to this long, such as "hi", "go on" or a slash command, says nothing of the goal.
-pub(crate) const SMALL_TALK_BYTES: usize = 16;
-
-const MAX_SETTING_BYTES: usize = 720;
-const EARLIER: &str = "earlier";
-const OPEN: &str = "open";
-
-/// The user's messages and the pinned texts of all rounds so far, oldest first.
-#[derive(Clone, Debug)]
-pub(crate) struct Words {
-    said: Vec<Entry>,
-    pinned: Vec<Entry>,
-    omitted_before: u64,
-}
-
-impl Words {
-    /// `kept` follows `messages`. Its words stay where they are, but a reply in it answers a request.
-    pub(crate) fn gather(
-        messages: &[Message],
-        kept: &[Message],
-        previous: Option<&Checkpoint>,
-        tools: &Tools,
-        redactor: &Redactor,
-    ) -> Self {
-        let carried = |block| previous.map_or(&[][..], |previous| previous.entries(block));
-        let answered = last_finished_reply(messages.iter().chain(kept));
-        let entry = |is_open, setting: &str, text: &str| {
-            Entry::new([if is_open { OPEN } else { EARLIER }, setting].concat(), redactor.apply(text))
-        };
-        let clipper = Clipper::new(redactor, 0);
-        let answering =
-            |question: &str| format!(", answering \"{}\"", clipper.line(question, MAX_SETTING_BYTES));
-
-        let old = carried(Block::UserWords).iter();
-        let mut said: Vec<Entry> =
-            old.map(|old| entry(is_open(old) && answered.is_none(), setting(old), old.text())).collect();
-        let mut pinned = carried(Block::Pinned).to_vec();
-        let (mut steps, mut reply) = (steps(messages).into_iter().peekable(), None);
-        for (index, message) in messages.iter().enumerate() {
-            let is_open = answered < Some(index);
-            if message.is_pinned() {
-                pinned.push(Entry::new("", message.texts().collect::<Vec<_>>().join("\n")));
-            } else if message.role() == Role::User {
-                let typed = message.typed().collect::<Vec<_>>().join("\n");
-                let speaker = message.speaker().map(|name| format!(", from {}", clipper.line(name, 80)));
-                let question = reply.take().and_then(|reply| answers::question(reply, &typed)).map(answering);
-                let attached = attachments(message)
-                    .map(|types| format!(", with attached {}", clipper.line(&types, 120)));
-                let text = if typed.is_empty() && attached.is_some() { "(no text)" } else { &typed };
-                said.push(entry(
-                    is_open,
-                    &[speaker, attached, question].into_iter().flatten().collect::<String>(),
-                    text,
-                ));
-            } else if message.role() == Role::Assistant {
-                reply = message.texts().last().filter(|_| ends_turn(message, messages.get(index + 1)));
-            }
-            while let Some(step) = steps.next_if(|step| step.message == index) {
-                for (question, answer) in answers::through_tool(&step, tools.kind(step.name)) {
-                    said.push(entry(is_open, &answering(&question), &answer));
-                }
-                if let Some(words) = answers::with_refusal(&step) {
-                    said.push(entry(
-                        is_open,
-                        &format!(", refusing {}", clipper.call(&step, tools, 80)),
-                        words,
-                    ));
-                }
-            }
+/// The entries that fit, oldest first, with a date wherever the day changes.
+pub(super) fn fit(said: &[&Word], tokens: u64, meter: &Meter) -> Vec<Entry> {
+    let mut room = tokens;
+    loop {
+        let mut last_date = None;
+        let entries: Vec<Entry> = (said.iter().zip(choose(said, room, meter)))
+            .filter_map(|(word, text)| {
+                let text = text?;
+                Some(word.entry(
+                    &text,
+                    std::mem::replace(&mut last_date, word.date.as_ref()) != word.date.as_ref(),
+                ))
+            })
+            .collect();
+        let cost: u64 = entries.iter().map(|entry| meter.text(&Block::UserWords.render_entry(entry))).sum();
+        if cost <= tokens {
+            return entries;
         }
-        Self {
-            said: latest_of_each(said),
-            pinned: latest_of_each(pinned),
-            omitted_before: previous.map_or(0, |previous| previous.omitted(Block::UserWords)),
-        }
-    }
-
-    pub(crate) fn omitted_before(&self) -> u64 {
-        self.omitted_before
-    }
-
-    pub(crate) fn pinned(&self) -> Vec<Entry> {
-        self.pinned.clone()
-    }
-
-    /// The entries that fit, and how many messages all rounds together have had to leave out.
-    pub(crate) fn block(&self, budget_tokens: u64, meter: &Meter) -> (Vec<Entry>, u64) {
-        let entries = ration::fit(&self.said, budget_tokens, meter);
-        let omitted = self.omitted_before.saturating_add((self.said.len() - entries.len()) as u64);
-        (entries, omitted)
+        // The dates took the rest.
+        room = room.saturating_sub((cost - tokens).max(tokens - room));
     }
 }
 
-/// The types of what the person attached. Media after a result came from the tool.
-fn attachments(message: &Message) -> Option<String> {
-    let own = message.parts().iter().take_while(|part| !matches!(part, Part::ToolResult { .. }));
-    let types = own.filter_map(|part| match part {
-        Part::Media { media_type, .. } => Some(media_type.as_ref()),
-        Part::Opaque { kind, text, .. } if !text.is_empty() => Some(kind.as_ref()),
-        Part::Text { text, .. } if text.starts_with("<file_content path=") => text.split(['<', '>']).nth(1),
-        _ => None,
-    });
-    Some(types.collect::<Vec<_>>().join(" and ")).filter(|types| !types.is_empty())
-}
-
-fn is_open(entry: &Entry) -> bool {
-    entry.label().starts_with(OPEN)
-}
-
-/// What a label says after its first word.
-fn setting(entry: &Entry) -> &str {
-    entry.label().find(',').map_or("", |comma| &entry.label()[comma..])
-}
-
-fn latest_of_each(entries: Vec<Entry>) -> Vec<Entry> {
-    let mut seen = HashSet::new();
-    let is_latest: Vec<bool> = entries
+/// What is kept of each message.
+fn choose(said: &[&Word], tokens: u64, meter: &Meter) -> Vec<Option<String>> {
+    if said
         .iter()
-        .rev()
-        .map(|entry| !entry.text().is_empty() && seen.insert((setting(entry), entry.text())))
-        .collect();
-    entries
-        .into_iter()
-        .zip(is_latest.into_iter().rev())
-        .filter_map(|(entry, keep)| keep.then_some(entry))
-        .collect()
+        .try_fold(tokens, |room, word| room.checked_sub(cost(word, &word.text, room, meter)?))
+        .is_some()
+    {
+        return said.iter().map(|word| Some(word.text.clone())).collect();
+    }
+    let passages = said.iter().map(|word| Passage::new(&word.text, word.binds)).collect();
+    let mut ration = Ration { said, passages, chosen: vec![None; said.len()], room: tokens, meter };
+    let requests = requests(said);
+    let (bound, rules, chatter) = ration.rank(&requests);
+    ration.offer(&requests, 0);
+    // Nobody has said which sentence of such a message binds, so all of it comes before any guess.
+    [0, TYPED_BYTES, 2 * TYPED_BYTES].into_iter().for_each(|bytes| ration.offer(&bound, bytes));
+    let mut essential = [&requests[..], &bound].concat();
+    let sequels = Sequels::new(said);
+    for rule in bound.into_iter().chain(rules) {
+        // A rule without the words that lift it would be worse than no rule.
+        let sequel = sequels
+            .of(rule, ration.passages[rule].rule())
+            .filter(|&(shared, later)| shared > 1 || ration.passages[later].score() > 0);
+        if sequel.is_none_or(|(_, later)| ration.grow(later, TYPED_BYTES)) && ration.grow(rule, 0) {
+            essential.push(rule);
+        }
+    }
+    ration.offer(&essential, TYPED_BYTES);
+    // About a sixth of the budget for each request, at three bytes a token.
+    ration.offer(&requests, usize::try_from(tokens / 2).unwrap_or(usize::MAX));
+    ration.offer(&chatter, TYPED_BYTES);
+
+    // What is left goes evenly to those that were shortened, so the longest lose most.
+    let mut growing = [essential, chatter].concat();
+    let mut edge_bytes = TYPED_BYTES;
+    while !growing.is_empty() {
+        edge_bytes = edge_bytes.saturating_add(edge_bytes / 3);
+        growing.retain(|&index| ration.is_shortened(index) && ration.grow(index, edge_bytes));
+    }
+    ration.chosen.into_iter().map(|chosen| Some(chosen?.0)).collect()
 }
 
-fn last_finished_reply<'m>(messages: impl Iterator<Item = &'m Message<'m>> + Clone) -> Option<usize> {
-    let following = messages.clone().skip(1).map(Some).chain([None]);
-    let replies =
-        messages.zip(following).enumerate().filter(|(_, (message, next))| ends_turn(message, *next));
-    replies.map(|(index, _)| index).last()
+/// `None` if the text is far too long for the room.
+fn cost(word: &Word, text: &str, room: u64, meter: &Meter) -> Option<u64> {
+    let may_fit = text.len() as u64 / MAX_BYTES_PER_TOKEN <= room;
+    may_fit.then(|| meter.text(&Block::UserWords.render_entry(&word.entry(text, false))))
 }
 
-#[cfg(test)]
-mod tests;
+/// The latest open request, the first request, and the open ones just before the latest.
+fn requests(said: &[&Word]) -> Vec<usize> {
+    let first = said.iter().position(|word| word.text.len() > SMALL_TALK_BYTES).unwrap_or(0);
+    let open = (0..said.len()).rev().filter(|&index| index != first && said[index].is_open);
+    let mut requests: Vec<usize> = open.take(OPEN_REQUESTS).collect();
+    requests.insert(requests.len().min(1), first);
+    // What came before the first request may be one too, and costs next to nothing.
+    requests.extend((first > 0 && !requests.contains(&0)).then_some(0));
+    requests
+}
+
+/// Finds the later message that takes up the subject of a rule, in whatever words.
+struct Sequels(HashMap<String, Vec<usize>>);
+
+impl Sequels {
+    fn new(said: &[&Word]) -> Self {
+        let mut places: HashMap<String, Vec<usize>> = HashMap::new();
+        for (index, word) in said.iter().enumerate().filter(|(_, word)| word.text.len() <= TYPED_BYTES) {
+            stems(&word.text).into_iter().for_each(|stem| places.entry(stem).or_default().push(index));
+        }
+        Self(places)
+    }
+
+    /// The latest of those that share most of its rare words: how many, and its index.
+    fn of(&self, index: usize, rule: &str) -> Option<(usize, usize)> {
+        let mut shared: HashMap<usize, usize> = HashMap::new();
+        let rare = stems(rule)
+            .into_iter()
+            .filter_map(|stem| self.0.get(&stem))
+            .filter(|places| places.len() <= RARE_MESSAGES);
+        rare.flatten()
+            .filter(|&&later| later > index)
+            .for_each(|&later| *shared.entry(later).or_default() += 1);
+        shared.into_iter().map(|(later, count)| (count, later)).max()
+    }
+}
+
+/// The starts of the longer words, so that "editing" meets "edit".
+fn stems(text: &str) -> HashSet<String> {
+    let words = text.split(|letter: char| !letter.is_alphanumeric()).filter(|word| word.len() >= 3);
+    words.map(|word| word.chars().take(4).flat_map(char::to_lowercase).collect()).collect()
+}
+
+struct Ration<'a> {
+    said: &'a [&'a Word],
+    passages: Vec<Passage<'a>>,
+    /// What is kept of each message so far, with its cost.
+    chosen: Vec<Option<(String, u64)>>,
+    room: u64,
+    meter: &'a Meter,
+}
+
+impl Ration<'_> {
+    /// The other messages, best first: those that a summariser pointed at, those that read as rules, and the rest.
+    /// One that a later message repeats but for its numbers comes last.
+    fn rank(&self, requests: &[usize]) -> (Vec<usize>, Vec<usize>, Vec<usize>) {
+        let mut shapes = HashSet::new();
+        let others = (0..self.said.len()).rev().filter(|index| !requests.contains(index));
+        let mut ranked: Vec<_> = (0..)
+            .zip(others)
+            .map(|(age, index)| {
+                let is_echo = !shapes.insert(shape(&self.said[index].text));
+                let score = self.passages[index].score() + (RECENCY_SCORE - age * RECENCY_SCORE / 10).max(0);
+                (is_echo, Reverse(score), Reverse(index))
+            })
+            .collect();
+        ranked.sort_unstable();
+        let (bound, rest): (Vec<_>, Vec<_>) =
+            ranked.into_iter().partition(|(.., index)| self.said[index.0].binds);
+        let (rules, chatter): (Vec<_>, Vec<_>) =
+            rest.into_iter().partition(|(is_echo, _, index)| !is_echo && self.passages[index.0].score() > 0);
+        [bound, rules, chatter].map(|ranked| ranked.into_iter().map(|(.., index)| index.0).collect()).into()
+    }
+
+    fn offer(&mut self, indices: &[usize], edge_bytes: usize) {
+        for &index in indices {
+            self.grow(index, edge_bytes);
+        }
+    }
+
+    fn is_shortened(&self, index: usize) -> bool {
+        self.chosen[index].as_ref().is_some_and(|(text, _)| *text != self.said[index].text)
+    }
+
+    /// Keeps more of a message. False if there is no room for it.
+    fn grow(&mut self, index: usize, edge_bytes: usize) -> bool {
+        let (word, passage) = (self.said[index], &self.passages[index]);
+        // Cutting a few words from a short message saves little, and may change what it means.
+        let least = if word.text.len() <= 2 * GIST_BYTES { TYPED_BYTES } else { GIST_BYTES };
+        let text = passage.shortened(edge_bytes.max(least));
+        let (kept_bytes, paid) =
+            self.chosen[index].as_ref().map_or((0, 0), |(text, paid)| (text.len(), *paid));
+        if text.len() <= kept_bytes {
+            return true;
+        }
+        let room = self.room + paid;
+        let Some(cost) = cost(word, &text, room, self.meter).filter(|cost| *cost <= room) else {
+            return false;
+        };
+        (self.room, self.chosen[index]) = (room - cost, Some((text.into_owned(), cost)));
+        true
+    }
+}

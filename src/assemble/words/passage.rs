@@ -1,32 +1,50 @@
 //! Shortens one message to its start, its end and its rules.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::ops::Range;
 
-use super::rules::{self, FIRM, Rule};
+use crate::identifiers::{rule_score, sentences};
 
 const GAP: &str = "\n[…]\n";
-/// Firm rules may take this many times the room of the start and the end together.
+/// Rules may take this many times the room of the start and the end together.
 const RULE_FACTOR: usize = 3;
+/// More sentences of one shape than this are lines of a log, or a list that must not crowd out a single rule.
+const FEW_ALIKE: usize = 2;
+/// In a longer text, a shorter line is a title or a scrap of code.
+const MIN_SENTENCE_BYTES: usize = 16;
 
 pub(super) struct Passage<'t> {
     text: &'t str,
-    rules: Vec<Rule>,
+    /// Each sentence with its score as a rule, best first.
+    sentences: Vec<(i32, Range<usize>)>,
+    /// It is known to hold a rule, so its best sentences stay whatever their score.
+    binds: bool,
 }
 
 impl<'t> Passage<'t> {
-    pub(super) fn new(text: &'t str) -> Self {
-        Self { text, rules: rules::find(text) }
+    pub(super) fn new(text: &'t str, binds: bool) -> Self {
+        let mut alike: HashMap<String, usize> = HashMap::new();
+        let mut scored: Vec<_> = (sentences(text).filter(|range| {
+            let count = alike.entry(shape(&text[range.clone()])).or_default();
+            *count += 1;
+            *count <= FEW_ALIKE && (range.len() >= MIN_SENTENCE_BYTES || text.len() < 4 * MIN_SENTENCE_BYTES)
+        }))
+        .map(|range| (rule_score(&text[range.clone()]), range))
+        .collect();
+        scored.sort_by_key(|(score, _)| Reverse(*score));
+        Self { text, sentences: scored, binds }
     }
 
-    /// The weight of its firmest rule, or 0.
-    pub(super) fn weight(&self) -> u8 {
-        self.rules.first().map_or(0, |rule| rule.weight)
+    /// The score of its best sentence. Above 0, that reads as a rule.
+    pub(super) fn score(&self) -> i32 {
+        self.sentences.first().map_or(i32::MIN, |(score, _)| *score)
     }
 
-    /// Its firmest rule.
+    /// Its best sentence.
     pub(super) fn rule(&self) -> &'t str {
-        self.rules.first().map_or("", |rule| &self.text[rule.range.clone()])
+        self.sentences.first().map_or("", |(_, range)| &self.text[range.clone()])
     }
 
     /// The rules, and `edge_bytes` of the start and the end. What this returns is not shortened again
@@ -57,18 +75,17 @@ impl<'t> Passage<'t> {
     }
 
     fn rules_within(&self, edge_bytes: usize) -> Vec<Range<usize>> {
-        let mut spent = 0;
-        let fitting = self.rules.iter().take_while(|rule| {
-            let room = if rule.weight >= FIRM {
-                edge_bytes.max(200).saturating_mul(RULE_FACTOR)
-            } else {
-                edge_bytes
-            };
-            spent += rule.range.len();
-            spent <= room
-        });
-        fitting.map(|rule| rule.range.clone()).collect()
+        let mut room = edge_bytes.max(200).saturating_mul(RULE_FACTOR);
+        let rules = self.sentences.iter().take_while(|(score, _)| self.binds || *score > 0);
+        let fitting =
+            rules.filter(|(_, range)| room.checked_sub(range.len()).map(|left| room = left).is_some());
+        fitting.map(|(_, range)| range.clone()).collect()
     }
+}
+
+/// The first letters of a text. Texts that differ only in their numbers have the same shape.
+pub(super) fn shape(text: &str) -> String {
+    text.chars().filter(|letter| letter.is_alphabetic()).take(200).collect()
 }
 
 /// Cuts fall on a line break where one is near, and never inside an identifier.

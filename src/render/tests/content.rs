@@ -153,7 +153,7 @@ fn no_cut_leaves_half_a_secret() {
 fn a_secret_is_counted_once_however_often_it_is_cut() {
     let redactor = Redactor::new(true);
     let messages = [user(&format!("ghp_{} {}", "Zq7".repeat(12), numbered("line", 500)))];
-    transcript(&messages, &Tools::default(), &redactor, &meter(), 300);
+    transcript(&messages, &Reader::default(), false, &redactor, &meter(), 300);
     assert_eq!(redactor.count(), 1);
 }
 
@@ -164,7 +164,7 @@ fn recent_turns_are_verbatim_and_without_reasoning() {
     let messages =
         [vec![user("[User]: hi"), thought], step("read", r#"{"path": "a"}"#, &output, false)].concat();
     assert_eq!(
-        recent(&messages, &Redactor::new(true), &meter(), AMPLE_TOKENS),
+        recent(&messages, &Reader::default(), &Redactor::new(true), &meter(), AMPLE_TOKENS),
         [
             Entry::new("User", "[User]: hi"),
             Entry::new("Call read", "path=\"a\""),

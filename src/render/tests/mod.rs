@@ -15,7 +15,8 @@ fn meter() -> Meter {
 }
 
 fn render(messages: &[Message], budget_tokens: u64) -> String {
-    transcript(messages, &Tools::default(), &Redactor::new(true), &meter(), budget_tokens).0
+    let reader = Reader::of(&crate::View::new(messages.to_vec()), None);
+    transcript(messages, &reader, false, &Redactor::new(true), &meter(), budget_tokens).0
 }
 
 fn user(text: &str) -> Message<'static> {

@@ -58,12 +58,12 @@ proptest! {
     #[test]
     fn any_budget_is_kept(words in hostile_text(), turns in turns(), budget in 0..3000u64) {
         let messages = [vec![user(&words)], turns].concat();
-        let (tools, redactor) = (Tools::default(), Redactor::new(true));
+        let (reader, redactor) = (Reader::default(), Redactor::new(true));
         for meter in [meter(), Meter::uncorrected(&Estimator::default())] {
-            let (text, tokens) = transcript(&messages, &tools, &redactor, &meter, budget);
+            let (text, tokens) = transcript(&messages, &reader, false, &redactor, &meter, budget);
             prop_assert!(tokens <= budget && meter.text(&text) == tokens);
-            prop_assert_eq!(&text, &transcript(&messages, &tools, &redactor, &meter, budget).0);
-            let entries = recent(&messages, &redactor, &meter, budget);
+            prop_assert_eq!(&text, &transcript(&messages, &reader, false, &redactor, &meter, budget).0);
+            let entries = recent(&messages, &Reader::default(), &redactor, &meter, budget);
             let cost: u64 = entries.iter().map(|entry| meter.text(&Block::Recent.render_entry(entry))).sum();
             prop_assert!(cost <= budget);
         }

@@ -34,11 +34,15 @@ fn the_default_request_is_smaller_than_pis_and_holds_the_users_words_and_the_fai
     assert_eq!(typed.into_iter().find(|words| !holds(words)), None);
 
     let decisive = Regex::new(r"(?i)error\b.*:|\bFAIL|exited with|not found|no such|could not").unwrap();
-    let failures: Vec<&str> =
-        steps(removed.unwrap()).iter().filter(|step| step.failed).filter_map(|step| step.result).collect();
+    let events = Reader::of(&view, None).events(removed.unwrap());
+    let failure = |event: &crate::transcript::events::Event<'_>| match &event.fact {
+        crate::transcript::events::Fact::Called(call) if call.failed() => call.returned().map(str::to_owned),
+        _ => None,
+    };
+    let failures: Vec<String> = events.iter().filter_map(failure).collect();
     assert!(failures.len() > 12);
     for failure in failures {
-        let shown = crate::bounding::clean(failure);
+        let shown = crate::bounding::clean(&failure);
         let lines = shown.lines().filter(|line| decisive.is_match(line)).chain(shown.lines().next_back());
         assert_eq!(lines.filter(|line| !holds(line.trim())).collect::<Vec<_>>(), [""; 0]);
     }

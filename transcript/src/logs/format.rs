@@ -4,10 +4,11 @@ use std::fmt;
 
 use serde_json::Value;
 
-use crate::{Error, Patch, Provider, View};
+use crate::agents::LOGS;
+use crate::{Agent, Error, Patch, Provider, View};
 
 /// The format of a [`Log`](crate::Log).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Format {
     /// OpenAI Chat Completions messages.
@@ -18,16 +19,8 @@ pub enum Format {
     Anthropic,
     /// Gemini contents.
     Gemini,
-    /// A Pi or OpenClaw session.
-    Pi,
-    /// A Claude Code session.
-    ClaudeCode,
-    /// A Codex rollout.
-    Codex,
-    /// An OpenCode export.
-    OpenCode,
-    /// A Gemini CLI chat.
-    GeminiCli,
+    /// An agent's own log.
+    Log(Agent),
     /// Bedrock Converse messages.
     Bedrock,
     /// The model messages of Vercel's AI SDK.
@@ -81,11 +74,9 @@ impl fmt::Display for Format {
             Self::Gemini => "Gemini contents",
             Self::Bedrock => "Bedrock Converse",
             Self::AiSdk => "AI SDK model messages",
-            Self::Pi => "Pi",
-            Self::ClaudeCode => "Claude Code",
-            Self::Codex => "Codex",
-            Self::OpenCode => "OpenCode",
-            Self::GeminiCli => "Gemini CLI",
+            Self::Log(agent) => {
+                LOGS.iter().find(|(each, _)| each == agent).map_or(agent.name(), |(_, log)| log.title)
+            }
         })
     }
 }

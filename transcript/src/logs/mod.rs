@@ -1,32 +1,23 @@
 //! Reads a provider's message list or an agent's log, whichever the text is.
 
-mod claude_code;
-mod codex;
 mod format;
-mod gemini_cli;
-mod json;
-mod lines;
-mod opencode;
-mod opencode2;
-mod pi;
 mod recognise;
 mod source;
-mod tree;
 
 use serde_json::Value;
 
 pub use self::format::Format;
-pub use self::json::without_lone_surrogates;
 use self::source::Source;
+pub use crate::agents::logs::json::without_lone_surrogates;
 use crate::{Error, Message, Patch, View, openai_chat};
 
 /// A file that holds a conversation: a provider's message list, bare or in a request body, or an agent's log.
 ///
 /// ```
-/// use smart_compaction_transcript::{Format, Log};
+/// use smart_compaction_transcript::Log;
 ///
-/// let log = Log::read(r#"{"type":"message","message":{"role":"user","content":"Fix the build."}}"#)?;
-/// assert_eq!(log.format(), Format::Pi);
+/// let log = Log::read(r#"[{"role":"user","content":"Fix the build."}]"#)?;
+/// assert_eq!(log.format().to_string(), "Chat Completions");
 /// assert_eq!(log.view().messages()[0].typed().next(), Some("Fix the build."));
 /// # Ok::<(), smart_compaction_transcript::Error>(())
 /// ```

@@ -3,7 +3,10 @@
 use serde_json::Value;
 
 use super::Format;
-use super::json::{Keys, Text, shaped};
+use crate::Agent;
+use crate::agents::LOGS;
+use crate::agents::logs::LogReader;
+use crate::agents::logs::json::{Keys, Text, shaped};
 
 /// The keys under which files hold a request body.
 const WRAPPERS: [&str; 4] = ["request", "body", "params", "kwargs"];
@@ -42,30 +45,13 @@ pub(super) fn start(text: &str) -> Option<usize> {
 }
 
 /// The log that a record can only belong to.
-pub(super) fn log_of(record: &Keys<'_>) -> Option<Format> {
-    let has = |key: &str| record.contains_key(key);
+pub(super) fn log_of(record: &Keys<'_>) -> Option<(Agent, &'static LogReader)> {
     let kind: Text<'_> = shaped(record.get("type").copied()).unwrap_or_default();
-    match &*kind {
-        "session_meta" | "response_item" | "event_msg" | "turn_context" | "compacted" if has("payload") => {
-            Some(Format::Codex)
-        }
-        "user" | "assistant" if has("message") => Some(Format::ClaudeCode),
-        "message" if has("message") => Some(Format::Pi),
-        "session" if has("cwd") => Some(Format::Pi),
-        "user" | "gemini" if has("content") && !has("role") => Some(Format::GeminiCli),
-        "" if has("sessionId") && has("projectHash") => Some(Format::GeminiCli),
-        _ if has("time")
-            && shaped(record.get("id").copied()).is_some_and(|id: Text<'_>| id.starts_with("msg_")) =>
-        {
-            Some(Format::OpenCode)
-        }
-        "" if has("info") && has("parts") => Some(Format::OpenCode),
-        _ => None,
-    }
+    LOGS.iter().copied().find(|(_, reader)| (reader.writes)(&kind, record))
 }
 
 /// The log that a list's first record belongs to.
-pub(super) fn log_of_list(list: &str) -> Option<Format> {
+pub(super) fn log_of_list(list: &str) -> Option<(Agent, &'static LogReader)> {
     let records = list.strip_prefix('[')?;
     log_of(&serde_json::Deserializer::from_str(records).into_iter().next()?.ok()?)
 }

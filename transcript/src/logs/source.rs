@@ -3,12 +3,12 @@
 use serde_json::value::RawValue;
 use serde_json::{Deserializer, Value};
 
-use super::json::{Keys, without_lone_surrogates};
-use super::lines::{self, Lines};
-use super::recognise;
-use super::tree::Tree;
-use super::{Format, claude_code, codex, gemini_cli, opencode, pi};
-use crate::Error;
+use super::{Format, recognise};
+use crate::agents::logs::json::{Keys, without_lone_surrogates};
+use crate::agents::logs::lines::{self, Lines};
+use crate::agents::logs::tree::Tree;
+use crate::agents::logs::{LogReader, ReadDocument};
+use crate::{Agent, Error};
 
 #[derive(Debug)]
 pub(super) enum Source<'a> {
@@ -50,7 +50,9 @@ impl<'a> Json<'a> {
     fn read(self) -> Result<Read<'a>, Error> {
         if self.text.starts_with('[') {
             return match recognise::log_of_list(self.text) {
-                Some(Format::OpenCode) => self.document(Format::OpenCode, opencode::read),
+                Some((agent, &LogReader { lines: None, document: Some(read), .. })) => {
+                    self.document(agent, read)
+                }
                 _ => self.values(serde_json::from_str(self.text)),
             };
         }
@@ -59,9 +61,10 @@ impl<'a> Json<'a> {
         let is_alone = self.text[values.byte_offset()..].trim_start().is_empty();
         let listed = first.get("messages").and_then(|list| recognise::log_of_list(list.get()));
         match (is_alone, listed.or_else(|| recognise::log_of(&first))) {
-            (_, Some(Format::OpenCode)) => self.document(Format::OpenCode, opencode::read),
-            (true, Some(Format::GeminiCli)) if first.contains_key("messages") => {
-                self.document(Format::GeminiCli, gemini_cli::read_document)
+            (_, Some((agent, &LogReader { lines, document: Some(read), .. })))
+                if lines.is_none() || is_alone && first.contains_key("messages") =>
+            {
+                self.document(agent, read)
             }
             (true, None) => self.provider(),
             _ => Self::records(Lines::new(self.text, self.lines_above + 1))
@@ -69,13 +72,9 @@ impl<'a> Json<'a> {
         }
     }
 
-    fn document(
-        self,
-        format: Format,
-        read: fn(&'a str) -> serde_json::Result<Tree<'a>>,
-    ) -> Result<Read<'a>, Error> {
+    fn document(self, agent: Agent, read: ReadDocument) -> Result<Read<'a>, Error> {
         let tree = read(self.text).map_err(|error| self.error(&error))?;
-        Ok((format, Source::Tree(Box::new(tree)), Vec::new()))
+        Ok((Format::Log(agent), Source::Tree(Box::new(tree)), Vec::new()))
     }
 
     /// Reads a log whose records are not one a line. Where there is none, the text must be a provider's.
@@ -87,17 +86,11 @@ impl<'a> Json<'a> {
     /// Reads the records as the log of the first record that only one agent writes.
     fn records(mut lines: Lines<'a>) -> Option<Read<'a>> {
         let records = lines.texts().filter_map(|record| serde_json::from_str::<Keys<'a>>(record).ok());
-        let format = records
+        let (agent, reader) = records
             .take_while(|keys| !keys.contains_key("role"))
             .find_map(|keys| recognise::log_of(&keys))?;
-        let tree = match format {
-            Format::Pi => pi::read(&mut lines),
-            Format::ClaudeCode => claude_code::read(&mut lines),
-            Format::Codex => codex::read(&mut lines),
-            Format::GeminiCli => gemini_cli::read_lines(&mut lines),
-            _ => return None,
-        };
-        Some((format, Source::Tree(Box::new(tree)), lines.into_warnings()))
+        let tree = reader.lines?(&mut lines);
+        Some((Format::Log(agent), Source::Tree(Box::new(tree)), lines.into_warnings()))
     }
 
     /// Reads a list, a body, or a list that is written one item a line.

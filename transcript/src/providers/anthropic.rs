@@ -8,7 +8,7 @@ use super::fields::{self, Problem, first};
 use super::parts::Parts;
 use super::rules::{self, Pending, invalid};
 use super::{blocks, rewrite};
-use crate::{Error, Message, Part, Role, View, injected};
+use crate::{Error, Message, Part, Role, View};
 
 pub(super) const DIALECT: Dialect = Dialect {
     keys: &["messages"],
@@ -93,18 +93,20 @@ fn read<'a>(
     blocks::content(item, parts)?;
     let mut message = parts.message(role);
     if let Some(calls) = before.filter(|_| matches!(message.role, Role::User | Role::Injected)) {
-        cline_results(&mut message, calls);
+        results_as_text(&mut message, calls);
     }
     if role == Role::Assistant {
-        message.usage =
-            item.get("usage").and_then(|_| Usage::anthropic(item)).or_else(|| cline_usage(&item["metrics"]));
+        message.usage = item
+            .get("usage")
+            .and_then(|_| Usage::anthropic(item))
+            .or_else(|| usage_in_metrics(&item["metrics"]));
         message.model = item["model"].as_str().or(item["modelInfo"]["id"].as_str()).map(Into::into);
     }
     Ok(message)
 }
 
-/// Cline sends results back as text, each under a line that names its tool.
-fn cline_results<'a>(message: &mut Message<'a>, calls: &Message<'a>) {
+/// Some hosts send results back as text, each under a line that names a tool which was just called.
+fn results_as_text<'a>(message: &mut Message<'a>, calls: &Message<'a>) {
     let mut calls = calls.parts.iter().filter_map(|part| match part {
         Part::ToolCall { id, name, .. } => Some((id, name)),
         _ => None,
@@ -112,15 +114,20 @@ fn cline_results<'a>(message: &mut Message<'a>, calls: &Message<'a>) {
     let mut is_persons = false;
     for part in &mut message.parts {
         let Part::Text { text } = part else { continue };
-        is_persons |= injected::is_from_person(text);
-        if let Some((tool, output)) = injected::cline_result(text) {
-            if injected::is_from_person(output) {
-                is_persons = true;
-            } else if let Some((id, _)) = calls.find(|(_, name)| *name == tool) {
-                let is_error = output.starts_with("The tool execution failed");
-                (*part, message.role) =
-                    (Part::tool_result(id.clone(), std::mem::take(text), is_error), Role::Tool);
-            }
+        let result = text.strip_prefix('[').and_then(|rest| rest.split_once("] Result:"));
+        // The user's reply to a call stays text.
+        let output = result.map_or(&**text, |(_, output)| output.trim_start());
+        if ["The user", "<answer>", "<user_message>", "<feedback>"]
+            .iter()
+            .any(|lead| output.starts_with(lead))
+        {
+            is_persons = true;
+        } else if let Some((call, _)) = result
+            && let Some((id, _)) = calls.find(|(_, name)| call.split(" for '").next() == Some(name))
+        {
+            let is_error = output.starts_with("The tool execution failed");
+            (*part, message.role) =
+                (Part::tool_result(id.clone(), std::mem::take(text), is_error), Role::Tool);
         }
     }
     if is_persons && message.role == Role::Tool {
@@ -128,8 +135,8 @@ fn cline_results<'a>(message: &mut Message<'a>, calls: &Message<'a>) {
     }
 }
 
-/// The Cline SDK's input count includes the cache. The extension counts it apart.
-fn cline_usage(metrics: &Value) -> Option<Usage> {
+/// `inputTokens` includes the cache, and `tokens.prompt` does not.
+fn usage_in_metrics(metrics: &Value) -> Option<Usage> {
     if let Some(prompt) = fields::tokens(&metrics["tokens"]["prompt"]) {
         let count = |key: &str| fields::tokens(&metrics["tokens"][key]).unwrap_or(0);
         let cached = count("cached");

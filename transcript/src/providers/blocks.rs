@@ -121,7 +121,7 @@ pub(super) fn arguments(value: &Value) -> Cow<'_, str> {
     }
 }
 
-/// An attached text file costs what its text costs. The wrapper, which is Cline's, tells it from what was typed.
+/// An attached text file costs what its text costs. The wrapper tells it from what was typed.
 fn attached_text(block: &Value) -> Option<String> {
     let text = media::attached_text(block)?;
     let name = block["path"].as_str().or(block["title"].as_str()).unwrap_or_default();

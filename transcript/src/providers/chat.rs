@@ -24,7 +24,7 @@ pub(super) const DIALECT: Dialect = Dialect {
     usage: Usage::openai_chat,
 };
 
-/// How mini-swe-agent, which has no tool role, begins what it sends as the user: output, a time-out, a format error.
+/// How a host that has no tool role begins what it sends as the user: output, a time-out, a format error.
 const OBSERVATIONS: [&str; 3] =
     ["<returncode>", "The last command <command>", "Please always provide EXACTLY ONE action"];
 const MISTRAL_FAMILIES: [&str; 6] = ["mistral", "mixtral", "ministral", "magistral", "codestral", "devstral"];
@@ -33,7 +33,7 @@ fn settings<'a>(body: &'a Value, view: &mut View<'a>) {
     view.system = blocks::text(first(body, &["system_prompt", "system"]));
     view.tools = fields::definitions(first(body, &["tools", "functions"])).into();
     view.max_output_tokens = fields::tokens(first(body, &["max_completion_tokens", "max_tokens"]));
-    // A mini-swe-agent run ends with its own submission under the user role.
+    // A saved run may end with the agent's own submission under the user role.
     let submission = body["info"]["submission"].as_str();
     if let Some(last) = view.messages.last().filter(|_| submission.is_some())
         && last.texts().eq(submission)

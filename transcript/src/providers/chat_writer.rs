@@ -7,7 +7,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::chat::is_observation;
-use crate::{Message, Part, Role, View, injected};
+use crate::{Message, Part, Role, View};
 
 const NO_RESULT: &str = "[No result was recorded for this call.]";
 
@@ -152,7 +152,7 @@ impl Turn<'_> {
 }
 
 fn from_host(text: Cow<'_, str>) -> Cow<'_, str> {
-    if is_observation(&text) || injected::typed(&text).is_empty() {
+    if is_observation(&text) || !crate::Agent::default().has_words(&text) {
         return text;
     }
     format!(

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Message, Part, Role, injected};
+use crate::{Agent, Message, Part, Role};
 
 /// A system message with one of these, or with no content at all, configures the request.
 const TOOL_CHANGES: [&str; 6] = [
@@ -43,7 +43,7 @@ impl<'a> Parts<'a> {
             let only_text = message.parts.iter().all(|part| matches!(part, Part::Text { .. }));
             if has_result && message.texts().next().is_none() {
                 message.role = Role::Tool;
-            } else if only_text && message.texts().all(|text| injected::typed(text).is_empty()) {
+            } else if only_text && !message.texts().any(|text| Agent::default().has_words(text)) {
                 message.role = Role::Injected;
             }
         }

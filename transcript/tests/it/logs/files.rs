@@ -3,7 +3,7 @@
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};
-use smart_compaction_transcript::{Format, Log, Patch, Role, openai_chat};
+use smart_compaction_transcript::{Agent, Format, Log, Patch, Role, openai_chat};
 
 use super::{claude_code, codex, gemini_cli, next_request, opencode, pi};
 
@@ -12,11 +12,11 @@ fn samples() -> [(Format, String); 9] {
     let result =
         json!({"role": "user", "content": [{"type": "tool_result", "tool_use_id": "c", "content": "x"}]});
     [
-        (Format::Pi, pi::sample()),
-        (Format::ClaudeCode, claude_code::sample()),
-        (Format::Codex, codex::sample()),
-        (Format::OpenCode, opencode::sample()),
-        (Format::GeminiCli, gemini_cli::sample()),
+        (Format::Log(Agent::named("pi").unwrap()), pi::sample()),
+        (Format::Log(Agent::named("claude-code").unwrap()), claude_code::sample()),
+        (Format::Log(Agent::named("codex").unwrap()), codex::sample()),
+        (Format::Log(Agent::named("opencode").unwrap()), opencode::sample()),
+        (Format::Log(Agent::named("gemini-cli").unwrap()), gemini_cli::sample()),
         (Format::OpenAiChat, format!("{:#}", json!([ask]))),
         (Format::Anthropic, json!({"request": {"body": {"messages": [ask, result]}}}).to_string()),
         (Format::OpenAiResponses, json!({"data": [ask, {"type": "reasoning", "summary": []}]}).to_string()),

@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use smart_compaction_transcript::{Format, Log};
+use smart_compaction_transcript::{Agent, Format, Log};
 
 use super::{lines, next_request, outline};
 
@@ -39,7 +39,7 @@ pub(super) fn sample() -> String {
 fn messages_usage_and_the_next_model_are_read() {
     let text = sample();
     let log = Log::read(&text).unwrap();
-    assert_eq!((log.format(), log.view().model()), (Format::Pi, Some("other")));
+    assert_eq!((log.format(), log.view().model()), (Format::Log(Agent::named("pi").unwrap()), Some("other")));
     assert_eq!(
         outline(&log.view()),
         [

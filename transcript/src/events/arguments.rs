@@ -1,0 +1,150 @@
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::Deserialize;
+use serde::de::{Deserializer, MapAccess, Visitor};
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+/// The top-level arguments of a call. A value is decoded only when asked for: most are bulky file contents.
+#[derive(Clone, Debug)]
+pub struct Arguments<'a> {
+    source: &'a str,
+    /// In their order; `None` unless the source is a JSON object.
+    members: Option<Vec<(Text<'a>, &'a RawValue)>>,
+}
+
+/// A JSON string, borrowed where it has no escape.
+#[derive(Clone, Debug, Deserialize)]
+struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
+
+struct Members;
+
+impl<'a> Visitor<'a> for Members {
+    type Value = Vec<(Text<'a>, &'a RawValue)>;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+        std::iter::from_fn(|| map.next_entry().transpose()).collect()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Item {
+    Text(String),
+    Object {
+        #[serde(alias = "file_path", alias = "command")]
+        path: String,
+    },
+}
+
+impl<'a> Arguments<'a> {
+    /// Reads any text. One that is no JSON object has no members.
+    pub fn parse(source: &'a str) -> Self {
+        let mut json = serde_json::Deserializer::from_str(source);
+        Self { source, members: json.deserialize_map(Members).ok().filter(|_| json.end().is_ok()) }
+    }
+
+    /// The text as the model wrote it.
+    pub fn source(&self) -> &'a str {
+        self.source
+    }
+
+    /// Each name with its value as JSON text, unless the arguments are no JSON object.
+    pub fn members(&self) -> Option<impl Iterator<Item = (Cow<'a, str>, &'a str)>> {
+        Some(self.members.as_ref()?.iter().map(|(name, value)| (name.0.clone(), value.get())))
+    }
+
+    /// The whole text given to a tool that takes no JSON.
+    pub(super) fn free_form(&self) -> Option<&'a str> {
+        Some(self.source).filter(|source| !source.trim_start().starts_with('{'))
+    }
+
+    /// Whether there is any of `keys`, which are parted by `|`. A blank one stands for none.
+    pub(super) fn has(&self, keys: &str) -> bool {
+        keys.split('|').any(|key| key.is_empty() || self.raw(key).is_some_and(|value| value != "null"))
+    }
+
+    /// The first of `keys` that is a string or a number.
+    pub(super) fn text(&self, keys: &str) -> Option<String> {
+        keys.split('|')
+            .find_map(|key| self.get(key).or_else(|| self.get::<i64>(key).map(|id| id.to_string())))
+    }
+
+    /// The first of `keys`, decoded.
+    pub(super) fn value(&self, keys: &str) -> Value {
+        keys.split('|').find_map(|key| self.get(key)).unwrap_or_default()
+    }
+
+    pub(super) fn is_true(&self, key: &str) -> bool {
+        self.raw(key).is_some_and(|value| value.trim_matches('"') == "true")
+    }
+
+    /// The paths under `keys`, each of which holds one or a list.
+    pub(super) fn paths(&self, keys: &str) -> Vec<String> {
+        let paths =
+            keys.split('|').flat_map(|key| self.get(key).map_or_else(|| self.list(key), |path| vec![path]));
+        paths.filter(|path| !path.trim().is_empty() && !path.contains('*')).collect()
+    }
+
+    /// A command line, from a string, an argument vector, or a list of `commands`.
+    pub(super) fn command(&self, keys: &str) -> Option<String> {
+        keys.split('|').find_map(|key| {
+            self.get(key).or_else(|| match self.list(key).as_slice() {
+                [] => None,
+                commands if key == "commands" => Some(commands.join("\n")),
+                [_shell, flag, script] if matches!(flag.as_str(), "-c" | "-lc" | "-Command") => {
+                    Some(script.clone())
+                }
+                words => Some(words.iter().map(|word| quoted(word)).collect::<Vec<_>>().join(" ")),
+            })
+        })
+    }
+
+    fn list(&self, key: &str) -> Vec<String> {
+        let items: Vec<Item> = self.get(key).unwrap_or_default();
+        items.into_iter().map(|(Item::Text(text) | Item::Object { path: text })| text).collect()
+    }
+
+    fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
+        serde_json::from_str(self.raw(key)?).ok()
+    }
+
+    fn raw(&self, key: &str) -> Option<&'a str> {
+        self.members.as_ref()?.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| value.get())
+    }
+}
+
+fn quoted(word: &str) -> String {
+    if word.chars().all(|letter| letter.is_alphanumeric() || "-_./=:,@+".contains(letter)) {
+        word.to_owned()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}
+
+/// The values in JSON arguments or a JSON result, one a line and without escapes. Other text is returned as it is.
+pub fn readable(text: &str) -> Cow<'_, str> {
+    let is_json = text.starts_with(['{', '[']);
+    let Some(value) = is_json.then(|| serde_json::from_str(text).ok()).flatten() else {
+        return Cow::Borrowed(text);
+    };
+    let mut lines = String::new();
+    write_values("", &value, &mut lines);
+    Cow::Owned(lines)
+}
+
+/// A short value keeps its key, without which a secret could not be told from a name.
+fn write_values(key: &str, value: &Value, lines: &mut String) {
+    match value {
+        Value::Object(fields) => fields.iter().for_each(|(key, value)| write_values(key, value, lines)),
+        Value::Array(items) => items.iter().for_each(|item| write_values(key, item, lines)),
+        Value::String(text) if text.contains('\n') => lines.extend([text, "\n"]),
+        Value::String(text) => lines.extend([key, ": \"", text, "\"\n"]),
+        other => lines.extend([key, ": \"", &other.to_string(), "\"\n"]),
+    }
+}
