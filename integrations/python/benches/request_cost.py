@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import agents
@@ -96,7 +97,7 @@ def openai_agents(window: int) -> Side:
 
 def pydantic_ai(window: int) -> Side:
     capability, model = Compaction(window=window), TestModel(custom_output_text=SUMMARY)
-    run: Any = None
+    run: Any = SimpleNamespace(conversation_id="one")
 
     async def call(history: list[Any]) -> None:
         request = ModelRequestContext(

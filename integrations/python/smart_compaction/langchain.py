@@ -105,7 +105,7 @@ class CompactionMiddleware(AgentMiddleware[CompactionState, Any, Any]):
         )
         thread = str(ensure_config()["configurable"].get("thread_id", ""))
         saved: Any = request.state.get("smart_compaction")
-        return Turn(self._conversations, history, models, thread, saved)
+        return Turn(self._conversations, history, models, thread, thread, saved)
 
     def _definition(self, tool: BaseTool | dict[str, Any]) -> dict[str, Any]:
         """Kept, since writing one schema takes longer than all the rest of a request."""

@@ -22,6 +22,9 @@ from ._summary import Reply, Request
 
 __all__ = ["Compaction"]
 
+# The endings of settings that a summary call must not take over from the conversation.
+CONVERSATION_SETTINGS = ("tool_choice", "tool_calls", "stop_sequences", "response_id", "conversation_id")
+
 
 class Compaction(AbstractCapability[Any]):
     """Compacts each request on its way to the model. The run's messages stay whole.
@@ -77,7 +80,7 @@ class Compaction(AbstractCapability[Any]):
             model=own.model_name,
             maxOutputTokens=self._conversations.output_limit(settings.get("max_tokens"), models),
         )
-        turn = Turn(self._conversations, history, models)
+        turn = Turn(self._conversations, history, models, ctx.conversation_id or "")
         self._open[:] = [turn]
         return replace(request_context, messages=messages.project(await turn.aoutgoing()))
 
@@ -104,8 +107,7 @@ async def _summarise(own: Model, chosen: Model, settings: ModelSettings, request
     model = own if request.model == "conversation" else chosen
     # The conversation's settings may say where the call goes and what is kept of it, so they go along.
     used: Any = dict(settings) if model is own else {}
-    for key in ("tool_choice", "parallel_tool_calls", "stop_sequences"):
-        used.pop(key, None)
+    used = {key: value for key, value in used.items() if not key.endswith(CONVERSATION_SETTINGS)}
     if request.model == "chosen_with_defaults":
         used = {key: value for key, value in used.items() if "thinking" not in key and key != "temperature"}
     used["max_tokens"] = request.max_output_tokens

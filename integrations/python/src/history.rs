@@ -39,12 +39,17 @@ impl History {
         })
     }
 
-    /// A 16-byte fingerprint of each request that led to this one, and last of this one. Results, reasoning and the system
+    /// A 16-byte fingerprint of each request that led to this one, and last of this one. Results, reasoning, reminders and the system
     /// prompt are left out, since hosts rewrite them.
     fn lineage(&self, py: Python<'_>, scope: &str) -> PyResult<Vec<u8>> {
         detached(py, || {
             let (mut lineage, mut hash, mut was_reply) = (Vec::new(), xxh3_128(scope.as_bytes()), false);
-            for message in self.view()?.messages().iter().filter(|message| message.role() != Role::System) {
+            for message in self
+                .view()?
+                .messages()
+                .iter()
+                .filter(|message| !matches!(message.role(), Role::System | Role::Injected))
+            {
                 let is_reply = message.role() == Role::Assistant;
                 if is_reply && !was_reply {
                     lineage.extend(hash.to_be_bytes());

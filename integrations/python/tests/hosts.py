@@ -36,7 +36,7 @@ def read(path: str) -> str:
 
 
 class LangChain:
-    def __init__(self, url, api, disk, summariser=None, **options):
+    def __init__(self, url, api, disk, summariser=None, before=(), **options):
         def model(name):
             if api == "anthropic":
                 return ChatAnthropic(model=name, base_url=url, api_key="none", max_tokens=1000, max_retries=0)
@@ -49,7 +49,10 @@ class LangChain:
             model("mock"),
             [tool(read)],
             system_prompt=SYSTEM,
-            middleware=[CompactionMiddleware(summariser=summariser and model(summariser), **options)],
+            middleware=[
+                *before,
+                CompactionMiddleware(summariser=summariser and model(summariser), **options),
+            ],
             checkpointer=disk.setdefault("saver", InMemorySaver()),
         )
 
@@ -78,14 +81,14 @@ class BlockingLangChain(LangChain):
 
 
 class OpenAIAgents:
-    def __init__(self, url, api, disk, summariser=None, **options):
+    def __init__(self, url, api, disk, summariser=None, before=(), **options):
         client = AsyncOpenAI(base_url=url, api_key="none", max_retries=0)
         model = agents.OpenAIResponsesModel if api == "responses" else agents.OpenAIChatCompletionsModel
         agent = agents.Agent("tidier", instructions=SYSTEM, model=model("mock", client))
         agent.tools.append(agents.function_tool(read))
         other = summariser and model(summariser, client)
         self.agent = compacting(agent, summariser=other, store=disk.setdefault("store", {}), **options)
-        self.disk = disk
+        self.disk, self.config = disk, agents.RunConfig(call_model_input_filter=before or None)
 
     async def say(self, name, text, stream=False, image=False):
         if name not in self.disk:
@@ -93,8 +96,10 @@ class OpenAIAgents:
         content = [{"type": "input_text", "text": text}, {"type": "input_image", "image_url": IMAGE_URL}]
         input = [{"role": "user", "content": content}] if image else text
         if not stream:
-            return (await agents.Runner.run(self.agent, input, session=self.disk[name])).final_output
-        run = agents.Runner.run_streamed(self.agent, input, session=self.disk[name])
+            return (
+                await agents.Runner.run(self.agent, input, session=self.disk[name], run_config=self.config)
+            ).final_output
+        run = agents.Runner.run_streamed(self.agent, input, session=self.disk[name], run_config=self.config)
         events = [event.data async for event in run.stream_events() if event.type == "raw_response_event"]
         assert not any(event.type == "error" for event in events)
         return "".join(event.delta for event in events if event.type == "response.output_text.delta")
@@ -104,7 +109,7 @@ class OpenAIAgents:
 
 
 class PydanticAI:
-    def __init__(self, url, api, disk, summariser=None, **options):
+    def __init__(self, url, api, disk, summariser=None, before=(), **options):
         def model(name):
             if api == "anthropic":
                 client = AsyncAnthropic(base_url=url, api_key="none", max_retries=0)
@@ -120,7 +125,7 @@ class PydanticAI:
         store = disk.setdefault("store", {})
         compaction = Compaction(summariser=summariser and model(summariser), store=store, **options)
         self.agent = pydantic_ai.Agent(
-            model("mock"), system_prompt=SYSTEM, tools=[read], capabilities=[compaction]
+            model("mock"), system_prompt=SYSTEM, tools=[read], capabilities=[*before, compaction]
         )
         self.disk = disk
 

@@ -135,6 +135,8 @@ def check(items):
 def script(items):
     """The reply's text and calls. The user's last message says what to do."""
     last = next(item for item in reversed(items) if item.kind in ("user", "result"))
+    if last.text.startswith("The marker of again.rs"):
+        return "", [(f"call_{next(ids)}", "recall", {"query": "again.rs"})]
     if last.kind == "result":
         return f"Done, reply {next(ids)}.", []
     if query := re.search(r"Recall (\S+)\.$", last.text):

@@ -151,3 +151,10 @@ async def test_two_conversations_at_once_share_nothing(provider, Host):
         own = [call for call in provider.calls if rule(name) in call.text]
         assert "SUMMARISED" in own[-1].text
         assert not any(f"{other}/" in call.text or rule(other) in call.text for call in own)
+
+
+@every_api
+@pytest.mark.parametrize("stream", [False, True])
+async def test_recall_reads_the_run_in_progress(provider, Host, api, stream):
+    await Host(provider.url, api, {}, window=16_000).say("ann", "Read again.rs", stream=stream)
+    assert provider.calls[-1].text.count("sr.niaga") == 2

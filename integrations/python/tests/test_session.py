@@ -190,6 +190,16 @@ def a_list_that_holds_itself():
     prepare(messages)
 
 
+def a_dict_that_changes_while_it_is_read():
+    class Meddler:
+        def __str__(self):
+            body["more"] = 1
+            return ""
+
+    body = {"option": Meddler(), "messages": history()}
+    prepare(body)
+
+
 @pytest.mark.parametrize(
     "act, error, words",
     [
@@ -199,6 +209,7 @@ def a_list_that_holds_itself():
         (lambda: sc.Compactor("gemini", reuse_cache=True), sc.ConfigError, "reuse_cache"),
         (lambda: prepare({"prompt": "Hello."}), sc.FormatError, "`messages`"),
         (lambda: prepare([{"role": "user", "content": "Hi."}, {"role": 3}]), sc.FormatError, "message 1"),
+        (a_dict_that_changes_while_it_is_read, sc.InternalError, "changed size"),
         (a_list_that_holds_itself, sc.FormatError, "nested"),
         (lambda: sc.Session.from_json(json.dumps({"version": 99})), sc.FormatError, "99"),
         (lambda: prepare([message("", "system", FILLER * 99), *history()]), sc.NoRoomError, "no room"),
