@@ -89,7 +89,7 @@ pub(crate) const ROWS: &[Row] = &[
     mend(Block::Actions, ALL, 12_000),
     mend(Block::ChangedFiles, ALL, ANY),
     row(Block::Index, Share(1, 4), ANY, false),
-    row(Block::Excerpts, ALL, 8_000, false),
+    row(Block::Excerpts, ALL, 13_000, false),
     // What is left goes to the user's long pastes.
     row(Block::UserWords, Share(7, 10), ANY, true),
     row(Block::Identifiers, ALL, ANY, false),
@@ -98,6 +98,7 @@ pub(crate) const ROWS: &[Row] = &[
 // Of a row's room.
 /// Without a model, what the agent said is worth more than what code makes of it.
 pub(crate) const EXTRACTED_SECTIONS: Share = Share(1, 3);
+pub(crate) const BESIDE_SUMMARY: Share = Share(3, 5);
 pub(crate) const BESIDE_RECALL: Share = Share(1, 2);
 
 // Of what is removed, so that a short history does not get a long checkpoint.

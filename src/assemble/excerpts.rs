@@ -6,6 +6,7 @@ use super::extract::difference;
 use crate::bounding::{self, Claim};
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::forecast::meter::Meter;
+use crate::identifiers::sentences;
 use crate::render::clip::Clipper;
 use crate::transcript::events::{Call, Event, Fact};
 use crate::transcript::{Meaning, Purpose};
@@ -18,11 +19,12 @@ const MAX_RESULT_BYTES: usize = 450;
 /// The answer of a tool that we do not know may be all that an agent has learnt.
 const MAX_ANSWER_BYTES: usize = 1_200;
 const MAX_WRITTEN_BYTES: usize = 450;
-const CALL_BYTES: usize = 120;
+const GAP: &str = "\n[…]\n";
+const CALL_BYTES: usize = 70;
 /// A cut to less than this says nothing.
-const LEAST_BYTES: usize = 300;
-/// A shorter remark only announces the next call.
-const MIN_REMARK_BYTES: usize = 45;
+const LEAST_BYTES: usize = 600;
+/// A shorter remark of one sentence only announces the next call.
+const MIN_REMARK_BYTES: usize = 120;
 const MIN_REPLY_BYTES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +38,7 @@ enum Class {
 
 /// Each class with its claim on a short budget.
 const CLASSES: [(Class, u32); 4] =
-    [(Class::Report, 8), (Class::Remark, 4), (Class::Result, 4), (Class::Written, 1)];
+    [(Class::Report, 6), (Class::Remark, 4), (Class::Result, 4), (Class::Written, 1)];
 
 /// Oldest first.
 pub(crate) struct Excerpts(Vec<(Class, Entry)>);
@@ -47,7 +49,9 @@ impl Excerpts {
             Fact::Spoke(text, true) if text.len() >= MIN_REPLY_BYTES => {
                 Some(said(Class::Report, "Assistant", text, clipper))
             }
-            Fact::Spoke(text, false) if text.len() >= MIN_REMARK_BYTES => {
+            Fact::Spoke(text, false)
+                if text.len() >= MIN_REMARK_BYTES || sentences(text).nth(1).is_some() =>
+            {
                 Some(said(Class::Remark, REMARK, text, clipper))
             }
             Fact::Host(Meaning::Report, text) => {
@@ -59,8 +63,13 @@ impl Excerpts {
         let mut found: Vec<_> = events.iter().rev().take(MAX_EVENTS).filter_map(quote).collect();
         let carried = previous.into_iter().flat_map(|previous| previous.entries(Block::Excerpts)).rev();
         found.extend(carried.map(|entry| (class_of(entry), entry.clone())));
+        // Of several results of one call, only the latest still holds.
         let mut seen = HashSet::new();
-        found.retain(|(_, entry)| !entry.text().is_empty() && seen.insert(entry.text().to_owned()));
+        found.retain(|(class, entry)| {
+            !entry.text().is_empty()
+                && seen.insert(entry.text().to_owned())
+                && (*class != Class::Result || seen.insert(entry.label().to_owned()))
+        });
         found.reverse();
         Self(found)
     }
@@ -122,16 +131,28 @@ fn within(items: &[&(Class, Entry)], bytes: usize) -> Vec<Entry> {
             .collect();
         for (index, more) in staying.into_iter().zip(bounding::share(spare, &claims)) {
             let entry = &items[index].1;
-            chosen.push((index, Entry::new(entry.label(), bounding::cut(entry.text(), LEAST_BYTES + more))));
+            chosen.push((index, Entry::new(entry.label(), shortened(entry.text(), LEAST_BYTES + more))));
         }
     }
     chosen.sort_by_key(|(index, _)| *index);
     chosen.into_iter().map(|(_, entry)| entry).collect()
 }
 
+/// The first and the last sentences or lines, whole. A report gives its verdict at one end or the other.
+fn shortened(text: &str, max_bytes: usize) -> String {
+    if text.len() <= max_bytes {
+        return text.to_owned();
+    }
+    let room = max_bytes.saturating_sub(GAP.len());
+    let head = sentences(text).map(|range| range.end).take_while(|&end| end <= room * 3 / 5).last();
+    let Some(head) = head else { return bounding::cut(text, max_bytes).into_owned() };
+    let tail = sentences(text).map(|range| range.start).find(|&start| text.len() - start <= room - head);
+    [&text[..head], GAP, &text[tail.unwrap_or(text.len())..]].concat().trim_end().to_owned()
+}
+
 fn said(class: Class, label: &str, text: &str, clipper: Clipper<'_>) -> (Class, Entry) {
     let max_bytes = if class == Class::Report { MAX_REPORT_BYTES } else { MAX_REMARK_BYTES };
-    (class, Entry::new(label, bounding::cut(&clipper.whole(text), max_bytes)))
+    (class, Entry::new(label, shortened(&clipper.whole(text), max_bytes)))
 }
 
 fn called(call: &Call<'_>, clipper: Clipper<'_>) -> Option<(Class, Entry)> {
@@ -142,7 +163,7 @@ fn called(call: &Call<'_>, clipper: Clipper<'_>) -> Option<(Class, Entry)> {
         let outcome = if call.failed() { ", which failed" } else { "" };
         (Class::Result, Entry::new(format!("{SAW}{}{outcome}", name()), output))
     };
-    // A file or a long listing can be read again.
+    // A piece of a file, a listing or a log tells little, and the whole can be fetched again.
     let short = || (output.len() <= MAX_RESULT_BYTES).then(|| saw(MAX_RESULT_BYTES));
     match call.purpose {
         _ if imitates_user(&output) => None,
@@ -160,12 +181,13 @@ fn called(call: &Call<'_>, clipper: Clipper<'_>) -> Option<(Class, Entry)> {
             let doubt = if change.is_confirmed { "" } else { ", unconfirmed" };
             Some((
                 Class::Written,
-                Entry::new(format!("{WROTE}{}{doubt}", name()), bounding::cut(&text, MAX_WRITTEN_BYTES)),
+                Entry::new(format!("{WROTE}{}{doubt}", name()), shortened(&text, MAX_WRITTEN_BYTES)),
             ))
         }
         Some(Purpose::Read | Purpose::Search) => short(),
         _ if call.command.as_ref().is_some_and(|command| command.only_looks) => short(),
-        Some(Purpose::Command | Purpose::Poll) => Some(saw(MAX_RESULT_BYTES)),
+        Some(Purpose::Command | Purpose::Poll) if call.failed() => Some(saw(MAX_RESULT_BYTES)),
+        Some(Purpose::Command | Purpose::Poll) => short(),
         None | Some(Purpose::ReadOnly) => Some(saw(MAX_ANSWER_BYTES)),
         _ => None,
     }

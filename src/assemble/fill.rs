@@ -40,14 +40,20 @@ impl Assembly<'_, '_> {
 
     fn cap(&self, block: Block, row: &Row) -> u64 {
         let plan = self.material.plan;
-        match block {
-            Block::Recent => plan.held_tokens,
-            // What recall can find need not be listed.
-            Block::Excerpts | Block::ReadFiles if plan.numbering.has_recall() => shares::BESIDE_RECALL
-                .of(row.max_tokens)
-                .min(shares::EXCERPTS_OF_REMOVED.of(self.removed_tokens).max(MIN_EXTRACT_TOKENS)),
-            Block::Excerpts => row.max_tokens.min(shares::EXCERPTS_OF_REMOVED.of(self.removed_tokens)),
-            _ => row.max_tokens,
+        let most = match block {
+            Block::Recent => return plan.held_tokens,
+            Block::Excerpts if self.material.method == Method::Model => {
+                shares::BESIDE_SUMMARY.of(row.max_tokens)
+            }
+            Block::Excerpts | Block::ReadFiles => row.max_tokens,
+            _ => return row.max_tokens,
+        };
+        // What recall can find need not be listed.
+        let most = if plan.numbering.has_recall() { shares::BESIDE_RECALL.of(most) } else { most };
+        if block == Block::Excerpts {
+            most.min(shares::EXCERPTS_OF_REMOVED.of(self.removed_tokens))
+        } else {
+            most
         }
     }
 
@@ -141,7 +147,15 @@ impl Assembly<'_, '_> {
         let tokens = headings + tokens.min(own.max(earlier + MIN_EXTRACT_TOKENS));
         let messages = plan.to_summarise();
         let events = plan.reader.events(messages.iter().skip(summarised));
-        let notes = extract::notes(&events, &self.ledger, self.summary.as_ref(), sections, self.clipper());
+        let turns_follow = !plan.covers_kept && plan.held.len() + plan.kept_messages().len() > 0;
+        let notes = extract::notes(
+            &events,
+            &self.ledger,
+            self.summary.as_ref(),
+            turns_follow,
+            sections,
+            self.clipper(),
+        );
         render::notes::fit(&notes, sections, tokens, &plan.meter)
     }
 }

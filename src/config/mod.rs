@@ -59,7 +59,7 @@ impl Config {
         /// The size of the checkpoint and the kept turns together. Default: a third of the room that the
         /// system prompt and tools leave under the threshold.
         with_target_tokens(target_tokens: u64);
-        /// How much of the newest turns stays verbatim. Default: 15,000, or half of a shorter history.
+        /// How much of the newest turns stays verbatim. Default: 10,000, or half of a shorter history.
         with_keep_tokens(keep_tokens: u64);
         /// The most that the newest turns may take. With a fixed cut, 0 turns off covering and trimming
         /// them. Default: 40,000.

@@ -5,9 +5,9 @@ use crate::checkpoint::Entry;
 use crate::render::clip::Clipper;
 use crate::transcript::events::{Call, Outcome};
 
-const MAX_ENTRIES: usize = 10;
+const MAX_ENTRIES: usize = 8;
 /// Failures are counted apart: a list of later successes alone would mislead.
-const MAX_FAILURES: usize = 5;
+const MAX_FAILURES: usize = 3;
 const MAX_COMMAND_BYTES: usize = 160;
 const MAX_VERDICT_BYTES: usize = 110;
 /// A program gives its verdict near the end of its output.

@@ -1,5 +1,7 @@
 //! What the user said.
 
+use std::collections::HashSet;
+
 use super::question::question;
 use super::{History, Ledger};
 use crate::binding::{self, MAY_BIND};
@@ -12,6 +14,10 @@ use crate::transcript::{Meaning, Part, Role, utc_date};
 pub(crate) const SMALL_TALK_BYTES: usize = 16;
 const MAX_QUESTION_BYTES: usize = 720;
 const MAX_NAME_BYTES: usize = 100;
+/// Code repeats shorter runs of lines.
+const MIN_ECHO_BYTES: usize = 600;
+/// Between a reply and the user's answer stand only a few notes of the host's.
+const MAX_EVENTS_AFTER_REPLY: usize = 16;
 const OPEN: &str = "open";
 const INTERRUPTED: &str = ", interrupted";
 
@@ -108,7 +114,7 @@ impl Ledger {
 
     /// An exact repeat stands once, at its latest place.
     fn say(&mut self, words: &str, word: Word, clipper: Clipper<'_>) {
-        let text = clipper.whole(words);
+        let text = clipper.whole(&without_echoes(words));
         let key = format!("{}\n{text}", word.setting);
         let binds = word.binds || self.words.get(&key).is_some_and(|earlier| earlier.binds);
         if !text.is_empty() {
@@ -129,5 +135,15 @@ impl Ledger {
     }
 }
 
-/// Between a reply and the user's answer stand only a few notes of the host's.
-const MAX_EVENTS_AFTER_REPLY: usize = 16;
+/// A pasted log says the same thing many times. A long run of lines that have all stood before gives way to a gap.
+fn without_echoes(text: &str) -> String {
+    let (mut seen, mut lines, mut short) = (HashSet::new(), Vec::new(), String::new());
+    lines.extend(text.split_inclusive('\n').map(|line| (!seen.insert(line), line)));
+    for run in lines.chunk_by(|a, b| a.0 == b.0) {
+        match run[0].0 && run.iter().map(|(_, line)| line.len()).sum::<usize>() >= MIN_ECHO_BYTES {
+            true => short.push_str("[…]\n"),
+            false => short.extend(run.iter().map(|(_, line)| *line)),
+        }
+    }
+    short
+}

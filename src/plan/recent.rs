@@ -14,7 +14,7 @@ use crate::plan::numbering::Numbering;
 use crate::shares;
 use crate::transcript::Message;
 
-const DEFAULT_KEEP_TOKENS: u64 = 15_000;
+const DEFAULT_KEEP_TOKENS: u64 = 10_000;
 /// A history this short is not worth a checkpoint, unless the host asks to keep less.
 const SHORT_HISTORY_TOKENS: u64 = 2_000;
 

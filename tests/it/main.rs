@@ -16,6 +16,8 @@ mod memory;
 mod promises;
 mod readme;
 #[cfg(feature = "providers")]
-mod session;
+mod rules;
 #[cfg(feature = "providers")]
+mod session;
 mod stored;
+mod truth;

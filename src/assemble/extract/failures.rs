@@ -14,7 +14,7 @@ use crate::render::notes::Note;
 use crate::transcript::events::{Call, Event, Fact, Outcome};
 
 const PASSED_LATER: &str = ", and passed later";
-const MAX_FAILURES: usize = 6;
+const MAX_FAILURES: usize = 4;
 const OUTPUT_BYTES: usize = 4000;
 /// A remark this many events after the call is taken to be about it.
 const REMARK_REACH: usize = 4;
@@ -49,10 +49,10 @@ pub(super) fn notes(events: &[Event<'_>], clipper: Clipper<'_>) -> Vec<Note> {
     }
     failures.sort_by_key(|(last, ..)| *last == Outcome::Succeeded);
 
-    let mut causes = HashSet::new();
+    let mut seen = HashSet::new();
     let notes = failures.into_iter().filter_map(|(last, place, call)| {
-        let mut rest =
-            Some(clipper.line(&cause(&call.output()), 220)).filter(|cause| causes.insert(cause.clone()))?;
+        let mut rest = Some(clipper.line(&cause(&call.output()), 220))
+            .filter(|cause| seen.insert(cause.clone()) && seen.insert(subject(call, clipper)))?;
         if let Some(remark) = remark(&events[place + 1..]) {
             rest.extend(["\n  The agent then said: ", &clipper.line(remark, 180)]);
         }

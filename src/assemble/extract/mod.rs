@@ -23,6 +23,7 @@ pub(super) fn notes(
     events: &[Event<'_>],
     ledger: &Ledger,
     previous: Option<&Summary>,
+    turns_follow: bool,
     sections: &Sections,
     clipper: Clipper<'_>,
 ) -> Vec<Vec<Note>> {
@@ -42,7 +43,7 @@ pub(super) fn notes(
         changes::notes(events, clipper),
         failures::notes(events, clipper),
         statements::decisions(events, clipper),
-        anchor(events, &ledger.tasks, clipper),
+        anchor(if turns_follow { &[] } else { events }, &ledger.tasks, turns_follow, clipper),
     ];
 
     // The old anchor says where the work stood then, which would mislead now.
@@ -105,7 +106,7 @@ fn goal(events: &[Event<'_>], is_first_round: bool, clipper: Clipper<'_>) -> Vec
     [first, requests.next_back()].into_iter().enumerate().filter_map(note).collect()
 }
 
-fn anchor(events: &[Event<'_>], tasks: &Tasks, clipper: Clipper<'_>) -> Vec<Note> {
+fn anchor(events: &[Event<'_>], tasks: &Tasks, turns_follow: bool, clipper: Clipper<'_>) -> Vec<Note> {
     let last_said =
         statements::spoken(events).next_back().map(|(_, text, _)| clipper.ends(text, LAST_WORDS_BYTES));
     let open_turn = events.rsplit(|event| matches!(event.fact, Fact::TurnEnded)).next().unwrap_or_default();
@@ -122,6 +123,9 @@ fn anchor(events: &[Event<'_>], tasks: &Tasks, clipper: Clipper<'_>) -> Vec<Note
         .collect();
     last_calls.reverse();
     let notes = [
+        turns_follow.then(|| {
+            Note::new(0, "- Go on from the latest turn, which is newer than this summary.".to_owned())
+        }),
         last_said.map(|text| Note::about(0, "- The agent's last words up to here: ", &text)),
         tasks.next().map(|task| Note::about(2, "- Next: ", &format!("the to-do list stands at \"{task}\"."))),
         (!last_calls.is_empty()).then(|| Note::about(1, "- Last calls up to here:", &last_calls.concat())),

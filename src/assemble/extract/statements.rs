@@ -11,7 +11,7 @@ use crate::render::clip::Clipper;
 use crate::render::notes::Note;
 use crate::transcript::events::{Event, Fact};
 
-const MAX_REPORTS: usize = 4;
+const MAX_REPORTS: usize = 2;
 const MAX_DECISIONS: usize = 6;
 const BRIEF_BYTES: usize = 260;
 /// A shorter sentence only points at a decision.
@@ -20,7 +20,7 @@ const MIN_DECISION_BYTES: usize = 40;
 static DECISION: Lazy<Regex> = Lazy::new(|| {
     pattern(
         "(?i)(?-u:\\b)(?:(?:i|we)(?:'ll|'ve| will| have)? (?:decided|chose|opted|go with|went with|ruled out)|\
-         decided to|(?:i|we)(?:'ll| will|'m| am|'re| are)? .{3,120}(?:instead|rather than)|\
+         decided to|(?:i'll|we'll|i will|we will|let's) .{3,120}(?:instead|rather than)|\
          en lugar de|em vez de|au lieu de|stattdessen|invece di)(?-u:\\b)|вместо|决定|而不是|ことにし|代わりに|대신",
     )
 });
@@ -36,9 +36,9 @@ pub(super) fn spoken<'m>(events: &[Event<'m>]) -> impl DoubleEndedIterator<Item 
     })
 }
 
-/// How the latest replies open. The anchor has the agent's last words.
+/// How the latest replies open.
 pub(super) fn reports(events: &[Event<'_>], clipper: Clipper<'_>) -> Vec<Note> {
-    let replies = spoken(events).rev().skip(1).filter(|(.., ends_turn)| *ends_turn).take(MAX_REPORTS);
+    let replies = spoken(events).rev().filter(|(.., ends_turn)| *ends_turn).take(MAX_REPORTS);
     let note = |(index, text, _)| {
         Note::new(index, format!("- The agent reported: {}", clipper.line(text, BRIEF_BYTES)))
     };

@@ -20,7 +20,13 @@ pub(super) fn of(call: &Call<'_>, result: &str) -> Vec<Fact<'static>> {
         let given = keys.iter().find_map(|key| json["answers"].get(key)).or(json.get("user_response"));
         let answer =
             given.map(strings).or_else(|| quoted(result, &question, listed.get(index + 1).map(wording)))?;
-        Some(Fact::Answered(question, answer))
+        // The label of a chosen option may mean nothing without its description.
+        let chosen =
+            asked["options"].as_array().into_iter().flatten().find(|option| option["label"] == answer);
+        let meaning = chosen
+            .and_then(|option| option["description"].as_str())
+            .map(|text| format!(" ({answer}: {text})"));
+        Some(Fact::Answered(question + &meaning.unwrap_or_default(), answer))
     };
     let answers: Vec<_> = listed.iter().enumerate().filter_map(answer).collect();
     if !answers.is_empty() {

@@ -63,13 +63,14 @@ impl Reader {
         let messages = &Vec::from_iter(messages)[..];
         let mut results = pair(messages);
         let (mut events, mut shells) = (Vec::with_capacity(messages.len()), Shells::new());
-        let mut written: Option<&str> = None;
+        let (mut written, mut follows_command) = (None, false);
         for (index, &message) in messages.iter().enumerate() {
             let next = messages.get(index + 1).copied();
             // The last message wrote a command, and this is its output.
             let is_output = written.is_some();
             written = self.written_command(message, next);
-            let mut facts = if is_output { Vec::new() } else { self.host_and_user(message, next) };
+            let mut facts =
+                if is_output { Vec::new() } else { self.host_and_user(message, next, &mut follows_command) };
             let mut is_users = self.is_users(message);
             let mut ends_turn = hands_over(message, next)
                 && !(self.agent.0.writes_commands && message.texts().any(|text| text.contains("```")));
@@ -123,7 +124,12 @@ impl Reader {
     }
 
     /// The facts in the texts of a message that is not the agent's.
-    fn host_and_user<'m>(&self, message: &'m Message<'m>, next: Option<&Message<'_>>) -> Vec<Fact<'m>> {
+    fn host_and_user<'m>(
+        &self,
+        message: &'m Message<'m>,
+        next: Option<&Message<'_>>,
+        follows_command: &mut bool,
+    ) -> Vec<Fact<'m>> {
         let texts = message.texts().filter(|text| message.role != Role::Assistant && !text.trim().is_empty());
         if message.role == Role::Checkpoint {
             return texts.map(|text| Fact::Host(Meaning::Summary, text.trim())).collect();
@@ -131,11 +137,17 @@ impl Reader {
         let spans: Vec<_> = texts.flat_map(|text| self.spans(text)).collect();
         let has = |spans: &[(Meaning, &str)], wanted| spans.iter().any(|(meaning, _)| *meaning == wanted);
         // A command that the host runs by itself, such as one that compacts, asks nothing of the agent.
-        let is_local = has(&spans, Meaning::CommandName)
-            && (has(&spans, Meaning::Receipt)
-                || next
-                    .filter(|next| next.role != Role::Assistant)
-                    .is_some_and(|next| next.texts().any(|text| has(&self.spans(text), Meaning::Receipt))));
+        let is_answered_by_host = |next: &Message<'_>| {
+            let is_bare = !has(&spans, Meaning::Words) && next.role == Role::User;
+            is_bare
+                || next.role != Role::Assistant
+                    && next.texts().any(|text| has(&self.spans(text), Meaning::Receipt))
+        };
+        let is_command = has(&spans, Meaning::CommandName);
+        let is_local = is_command && (has(&spans, Meaning::Receipt) || next.is_some_and(is_answered_by_host));
+        // What the host sends just after any other command is that command's prompt.
+        let is_prompt =
+            std::mem::replace(follows_command, is_command && !is_local) && message.role == Role::Injected;
         let (mut facts, mut words) = (Vec::new(), String::new());
         for (meaning, text) in spans {
             match meaning {
@@ -143,6 +155,7 @@ impl Reader {
                     words.extend([text, if meaning == Meaning::Words { "\n" } else { " " }]);
                 }
                 Meaning::Words if message.role == Role::System => facts.push(Fact::System(text)),
+                Meaning::Words if is_prompt => facts.push(Fact::Host(Meaning::Skill, text)),
                 Meaning::Words | Meaning::CommandName => facts.push(Fact::Host(Meaning::Note, text)),
                 _ => facts.push(Fact::Host(meaning, text)),
             }
