@@ -188,7 +188,7 @@ impl Block {
             Self::Actions => " Newest first, with what came back. Do not repeat one that took effect.",
             Self::Index => " Open one by its number with the `recall` tool.",
             Self::Excerpts => {
-                " Some of the summarised turns, oldest first. Later ones may correct earlier ones."
+                " Some of what the agent said and saw, oldest first. Later ones may correct earlier ones."
             }
             Self::Commands => " Newest first.",
             Self::Running => " Not seen to end. Check before you start one again.",

@@ -93,13 +93,13 @@ impl Excerpts {
     }
 }
 
-const REMARK: &str = "Assistant, while working";
+const REMARK: &str = "at work";
 const WROTE: &str = "wrote with ";
 const SAW: &str = "from ";
 
 fn class_of(entry: &Entry) -> Class {
     match entry.label() {
-        REMARK => Class::Remark,
+        REMARK | "Assistant, while working" => Class::Remark,
         label if label.starts_with(WROTE) => Class::Written,
         label if label.starts_with(SAW) => Class::Result,
         _ => Class::Report,

@@ -89,7 +89,7 @@ fn is_about(text: &str, own: &HashSet<String>, source: &str, says_one_thing: boo
         counts.iter().filter(|&(stem, count)| count * SUBJECT_EVERY >= total || typed.contains(stem)).count();
     match (says_one_thing, names.is_empty()) {
         // A refusal has a word or two in common with anything.
-        (true, _) => subjects * 3 >= own.len().clamp(1, 9) && counts.len() * 5 >= own.len() * 2,
+        (true, _) => subjects * 3 >= own.len().clamp(1, 9) && counts.len() * 4 > own.len().max(4),
         (false, true) => subjects > 0 && counts.len() * 8 >= own.len() || own.len().min(total) < MIN_STEMS,
         // Every file and code name in it is made up.
         (false, false) => subjects >= 3 && counts.len() * 2 >= own.len(),
@@ -111,7 +111,8 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 
 /// In scripts without spaces, each two characters count as one.
 fn stems(text: &str) -> impl Iterator<Item = String> {
-    runs(text).flat_map(|run| {
+    // Hiragana spells the endings and particles between Japanese words.
+    runs(text).flat_map(|run| run.split(|letter| matches!(letter, 'ぁ'..='ゟ'))).flat_map(|run| {
         let size = if run.contains(is_unspaced) { 2 } else { STEM_LETTERS };
         let letters: Vec<char> = run
             .chars()

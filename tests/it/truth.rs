@@ -194,9 +194,10 @@ proptest! {
 
 #[test]
 fn turns_that_were_held_as_text_are_not_listed_again() {
-    let config = config(8_000).with_keep_tokens(5_000).with_recent_turns(RecentTurns::Text);
+    let config = config(8_000).with_keep_tokens(8_000).with_recent_turns(RecentTurns::Text);
     let mut host = Host::default();
-    host.say(Role::User, "Warn the lock keepers.").compact(&config.clone().with_keep_tokens(200), |_| None);
+    host.say(Role::User, "Warn the lock keepers.")
+        .say(Role::Assistant, &"I looked at the gauges. ".repeat(3_000));
     host.call("ask_user", json!({"question": "Which lock?"}), "The north one", false).call(
         "send",
         json!({}),

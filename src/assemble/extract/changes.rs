@@ -9,7 +9,7 @@ use crate::transcript::events::{Event, Replacement};
 
 const MAX_FILES: usize = 6;
 const MAX_LINES: usize = 40;
-const SNIPPET_BYTES: usize = 300;
+const SNIPPET_BYTES: usize = 160;
 
 /// Newest first.
 pub(super) fn notes(events: &[Event<'_>], clipper: Clipper<'_>) -> Vec<Note> {
