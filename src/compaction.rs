@@ -54,6 +54,10 @@ impl Compaction {
         self.patch.replaced()
     }
 
+    pub(crate) fn with_patch(&self, patch: Patch) -> Self {
+        Self::new(patch, self.report.clone())
+    }
+
     pub(crate) fn report_mut(&mut self) -> &mut Report {
         &mut self.report
     }

@@ -3,7 +3,9 @@ use std::borrow::Cow;
 use crate::checkpoint::Sections;
 use crate::config::settings::Settings;
 use crate::config::setup::Setup;
+use crate::job::writer::Writer;
 use crate::overflow::{Estimator, Forecast, Limits};
+use crate::plan::outline::Outline;
 use crate::plan::trim;
 use crate::transcript::View;
 use crate::{Config, Error, Job, JobOptions};
@@ -82,7 +84,8 @@ impl Compactor {
     /// # Errors
     /// [`Error::NothingToCompact`] for an empty history, and [`Error::NoRoom`] for a target that is too small.
     pub fn carried(&self, view: &View<'_>, options: JobOptions) -> Result<String, Error> {
-        Job::new(&self.0, view, options.for_handoff().with_fixed_cut(view.messages().len()))?.into_blocks()
+        let options = options.for_handoff().with_fixed_cut(view.messages().len());
+        Writer::new(&self.0, view, Outline::new(&self.0, view, &options.terms)?, options).into_blocks()
     }
 
     /// For a host that [fixes the cut](JobOptions::with_fixed_cut) and sends the kept turns as text:

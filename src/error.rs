@@ -60,7 +60,9 @@ pub enum Error {
     #[error("the compaction was cancelled")]
     Cancelled,
     /// A [`Session`](crate::Session) was given a history that starts differently from its own. It is unchanged.
-    #[error("the history is not this session's: it starts with another message, so use a new session")]
+    #[error(
+        "the history is not this session's: it starts with another message and reply, so use a new session"
+    )]
     OtherConversation,
     /// The messages could not be read or edited.
     #[error(transparent)]

@@ -18,6 +18,7 @@ pub struct Report {
     pub(crate) removed_messages: usize,
     pub(crate) kept_messages: usize,
     pub(crate) shortened_parts: usize,
+    pub(crate) removed_media: usize,
     pub(crate) redactions: u64,
     pub(crate) should_resume: bool,
     pub(crate) omitted: BTreeMap<String, u64>,
@@ -35,7 +36,7 @@ pub enum Method {
     /// The sections were filled, in whole or in part, from the history itself.
     #[default]
     Extract,
-    /// Old tool output was replaced with stubs, and no checkpoint was written.
+    /// Old tool output was replaced with stubs, or media with a note, and no checkpoint was written.
     Clear,
 }
 
@@ -83,6 +84,11 @@ impl Report {
     /// How many parts of kept messages an edit shortens.
     pub fn shortened_parts(&self) -> usize {
         self.shortened_parts
+    }
+
+    /// How many images and documents were removed because the provider refused the request for them.
+    pub fn removed_media(&self) -> usize {
+        self.removed_media
     }
 
     /// How many secrets were redacted, over all requests and the checkpoint.

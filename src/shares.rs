@@ -15,20 +15,19 @@ impl Share {
 // Of a limit.
 /// From here on, a refusal that names no cause may be for size.
 pub(crate) const NEARLY_FULL: Share = Share(3, 4);
+/// The most that a clearing may leave. It loses the prompt cache, so it must buy room for many steps.
+pub(crate) const CLEARED: Share = Share(3, 5);
+/// The most turns that a checkpoint holds as text beside an early summary; for more, the model is asked again.
+pub(crate) const FOLDED: Share = Share(2, 3);
 
 // Of what the system prompt and tools leave under the threshold.
 /// Held back, so that a history just compacted is not due again.
 pub(crate) const HEADROOM: Share = Share(1, 10);
 pub(crate) const TARGET: Share = Share(1, 3);
 pub(crate) const TARGET_BESIDE_PINNED: Share = Share(1, 6);
-/// The most that turns which came after a summary was started may take.
-pub(crate) const RECENT_AT_MOST: Share = Share(11, 20);
-
-// Of that.
-/// Up to here such turns are shortened to fit, which costs less than a second summary and the wait for it.
-pub(crate) const RECENT_BEFORE_EDITS: Share = Share(3, 2);
 /// How long before the threshold a summary is started.
-pub(crate) const LEAD: Share = Share(3, 5);
+pub(crate) const LEAST_LEAD: Share = Share(1, 5);
+pub(crate) const MOST_LEAD: Share = Share(1, 2);
 
 // Of the target.
 pub(crate) const RECENT_TURNS: Share = Share(1, 2);
@@ -37,8 +36,8 @@ pub(crate) const SUMMARY: Share = Share(2, 5);
 pub(crate) const OPEN_REQUEST: Share = Share(1, 4);
 
 // Of the checkpoint.
-/// What it gives up at most to turns that came while it was written, so that the next one is not due sooner.
-pub(crate) const YIELDED: Share = Share(1, 2);
+/// The turns that came after an early summary, and are not kept.
+pub(crate) const FOLDED_TURNS: Share = Share(1, 4);
 pub(crate) const SUMMARY_AT_MOST: Share = Share(3, 5);
 
 /// One step in filling a checkpoint. A block may come again, and then only grows.

@@ -9,7 +9,7 @@ mod logs;
 use smart_compaction::transcript::Log;
 use smart_compaction::{Config, Message, Role, View};
 
-use self::agent::{Provider, Totals};
+use self::agent::{Pace, Provider, Totals};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = logs::arguments().into_iter().next().ok_or("give a folder of logs")?;
@@ -18,38 +18,46 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let logs = texts.iter().map(|text| Log::read(text)).collect::<Result<Vec<_>, _>>()?;
     let histories: Vec<_> = logs.iter().map(|log| script(&log.whole())).collect();
     let mut provider = Provider::default();
-    let mut replay = |config: Config| {
+    let mut replay = |config: Config, pace: Pace| {
         let mut totals = Totals::default();
-        histories.iter().try_for_each(|script| agent::replay(script, &config, &mut provider, &mut totals))?;
+        histories
+            .iter()
+            .try_for_each(|script| agent::replay(script, (&config, pace), &mut provider, &mut totals))?;
         Ok::<_, Box<dyn std::error::Error>>(totals)
     };
 
     println!("{} logs\n", histories.len());
     println!("| Window | Loop | Compactions | With no wait | Seconds waited | Summary calls |");
     println!("|--:|---|--:|--:|--:|--:|");
-    for window in [64_000, 200_000] {
+    for window in [48_000, 64_000, 100_000, 200_000] {
         let config = Config::default().with_window(window);
         for (name, config) in [("blocking", config.clone().with_lead_tokens(0)), ("session", config)] {
-            let Totals { compactions, waits, seconds_waited, calls, .. } = replay(config)?;
+            let Totals { compactions, waits, seconds_waited, calls, .. } = replay(config, Pace::Steady)?;
             let unnoticed = compactions.saturating_sub(waits);
             println!("| {window} | {name} | {compactions} | {unnoticed} | {seconds_waited} | {calls} |");
         }
     }
 
-    println!("\n| Threshold at 200,000 | Compactions | With no wait | All input | Cached | Cost |");
-    println!("|--:|--:|--:|--:|--:|--:|");
+    println!(
+        "\n| Threshold | Told of pauses | Compactions | With no wait | Calls | Cold input | Cached | Cost |"
+    );
+    println!("|--:|---|--:|--:|--:|--:|--:|--:|");
     for percent in [95, 60, 30] {
-        let totals = replay(Config::default().with_percent(percent))?;
-        let Totals { compactions, waits, input_tokens, cached_tokens, summary_tokens, .. } = totals;
-        // In uncached input tokens: a cached one costs a tenth of that, and one of a summary's output five.
-        let cost = input_tokens - cached_tokens + cached_tokens / 10 + summary_tokens * 5;
-        println!(
-            "| {percent}% | {compactions} | {} | {:.1} M | {:.1}% | {:.2} M |",
-            compactions.saturating_sub(waits),
-            input_tokens as f64 / 1e6,
-            100.0 * cached_tokens as f64 / input_tokens as f64,
-            cost as f64 / 1e6,
-        );
+        for (told, pace) in [("no", Pace::Recorded), ("yes", Pace::Told)] {
+            let totals = replay(Config::default().with_percent(percent), pace)?;
+            let Totals { compactions, waits, calls, input_tokens, cached_tokens, summary_tokens, .. } =
+                totals;
+            // In uncached input tokens: a cached one costs a tenth of that, and one of a summary's output five.
+            let cost = input_tokens - cached_tokens + cached_tokens / 10 + summary_tokens * 5;
+            println!(
+                "| {percent}% | {told} | {compactions} | {} | {calls} | {:.2} M in {} requests | {:.1}% | {:.2} M |",
+                compactions.saturating_sub(waits),
+                totals.cold_tokens as f64 / 1e6,
+                totals.cold_requests,
+                100.0 * cached_tokens as f64 / input_tokens as f64,
+                cost as f64 / 1e6,
+            );
+        }
     }
     Ok(())
 }
@@ -57,5 +65,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
 /// The log's own compactions and usage describe another run.
 fn script<'l>(log: &View<'l>) -> Vec<Message<'l>> {
     let turns = log.messages().iter().filter(|message| message.role() != Role::Checkpoint);
-    turns.map(|turn| Message::new(turn.role(), turn.parts().to_vec())).collect()
+    turns
+        .map(|turn| Message::new(turn.role(), turn.parts().to_vec()).with_time(turn.time().unwrap_or(0)))
+        .collect()
 }

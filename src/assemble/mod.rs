@@ -145,6 +145,7 @@ impl<'j, 'v> Assembly<'j, 'v> {
             removed_messages: plan.first_kept - start,
             kept_messages: plan.kept_messages().len(),
             shortened_parts: plan.kept.shortened().count(),
+            removed_media: 0,
             redactions: redactor.count(),
             should_resume: plan.should_resume(),
             warnings,

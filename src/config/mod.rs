@@ -56,6 +56,9 @@ impl Config {
         /// How long before the threshold a [`Session`](crate::Session) starts a summary, at most; 0 for not before
         /// it. Default: 24,000.
         with_lead_tokens(lead_tokens: u64);
+        /// How long the provider keeps a prompt in its cache. After a longer pause, a session compacts sooner.
+        /// Default: 300.
+        with_cache_seconds(cache_seconds: u64);
         /// The size of the checkpoint and the kept turns together. Default: a third of the room that the
         /// system prompt and tools leave under the threshold.
         with_target_tokens(target_tokens: u64);

@@ -32,7 +32,9 @@ impl<'v> History<'v> {
         let first = messages.get(index).filter(|first| first.role() != Role::Tool);
         let header = Header::peek(first.and_then(|first| first.texts().next()).unwrap_or_default());
         let is_added = |each: &&Message<'_>| {
-            each.is_standing() || each.texts().eq([ACKNOWLEDGEMENT]) && each.usage().is_none()
+            each.role() == Role::System
+                || each.is_standing()
+                || each.texts().eq([ACKNOWLEDGEMENT]) && each.usage().is_none()
         };
         let first_kept = index + 1 + messages.iter().skip(index + 1).take_while(is_added).count();
         let first_fresh = header

@@ -19,9 +19,9 @@ use self::totals::Totals;
 use crate::overflow::{Estimator, Forecast, Limits, Predictor};
 use crate::transcript::{Message, Part, Role, View};
 
-/// The limits as they hold for this request: its own output reserve, and a lower window learnt from an error.
-pub(crate) fn limits_for(limits: &Limits, view: &View<'_>) -> Limits {
-    History::new(&Estimator::default(), view).limits(limits)
+/// A number for the model that this request goes to; 0 where none is named.
+pub(crate) fn model_of(view: &View<'_>) -> u64 {
+    History::new(&Estimator::default(), view).model.map_or(0, model::fingerprint)
 }
 
 /// What one history's reports have shown.
@@ -47,6 +47,19 @@ impl<'v> Forecaster<'v> {
         let messages = history.view.messages();
         let last = messages.iter().rfind(|message| !matches!(message.role(), Role::System | Role::Injected));
         if last.is_some_and(is_persons) { forecast } else { forecast.mid_turn() }
+    }
+
+    /// The limits as they hold for this request: its own output reserve, and a lower window learnt from an error.
+    pub(crate) fn limits(&self, limits: &Limits) -> Limits {
+        self.totals.history.limits(limits)
+    }
+
+    /// The size of the last request that this model reported on.
+    pub(crate) fn accepted_tokens(&self) -> u64 {
+        let Totals { history, last_report } = &self.totals;
+        last_report
+            .and_then(|index| history.view.messages()[index].usage())
+            .map_or(0, |usage| usage.prompt_tokens())
     }
 
     /// Counts text as a forecast of this history would.

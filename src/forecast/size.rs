@@ -55,7 +55,7 @@ pub(crate) fn preamble(estimator: &Estimator, view: &View<'_>) -> Estimate {
 }
 
 /// The length of a message's text, without reading it.
-pub(super) fn bytes(message: &Message<'_>) -> usize {
+pub(crate) fn bytes(message: &Message<'_>) -> usize {
     let length = |part: &Part<'_>| match part {
         Part::Text { text, .. } | Part::ToolResult { text, .. } => text.len(),
         Part::ToolCall { arguments, .. } => arguments.len(),

@@ -6,189 +6,85 @@ pub(crate) mod options;
 mod prompt;
 pub(crate) mod request;
 mod substance;
+pub(crate) mod writer;
 pub(crate) mod written;
 
-use crate::assemble::{Assembly, Material};
-use crate::checkpoint::Summary;
 use crate::config::setup::Setup;
-use crate::job::basis::Basis;
-use crate::job::ladder::Ladder;
-use crate::job::prompt::{Asked, Progress, Sources};
-use crate::job::substance::Given;
-use crate::job::written::{Prose, Written};
-use crate::overflow::{ErrorKind, ModelError, Usage};
-use crate::plan::Plan;
-use crate::plan::clear;
+use crate::job::writer::Writer;
+use crate::overflow::ModelError;
 use crate::plan::outline::Outline;
-use crate::render::redactor::Redactor;
-use crate::transcript::{Message, Part, View};
-use crate::{Attempt, Compaction, Error, JobOptions, Method, OnFailure, Reply, Request};
+use crate::plan::{Plan, clear, media};
+use crate::transcript::View;
+use crate::{Compaction, Error, JobOptions, Reply, Request};
 
 /// One compaction in progress. It asks for model calls, and the host makes them.
 ///
 /// Use [`run`](Self::run) or [`run_async`](Self::run_async), or drive it yourself: answer each
 /// [`request`](Self::request), then [`finish`](Self::finish). Finishing at once compacts with no model.
 /// Dropping a job changes nothing.
+#[derive(Debug)]
 #[must_use]
-pub struct Job<'v> {
-    basis: Basis<'v>,
-    options: JobOptions,
-    redactor: Redactor,
-    ladder: Ladder,
-    progress: Progress,
-    asked: Option<Asked>,
-    attempts: Vec<Attempt>,
-    cleared: Option<Compaction>,
+pub struct Job<'v>(pub(crate) Work<'v>);
+
+#[derive(Debug)]
+pub(crate) enum Work<'v> {
+    /// Removing old output or media was enough.
+    Cleared(Box<Compaction>),
+    Summary(Box<Writer<'v>>),
 }
 
 impl<'v> Job<'v> {
     pub(crate) fn new(setup: &'v Setup, view: &'v View<'v>, options: JobOptions) -> Result<Self, Error> {
-        let config = &setup.config;
         let terms = &options.terms;
-        let outline = Outline::new(setup, view, terms)?;
-        let plan = Plan::new(setup, view, &outline);
-        let is_routine = terms.fixed_cut.is_none() && terms.refusal.is_none() && !terms.is_handoff;
-        let cleared = (config.clear_first && is_routine).then(|| clear::attempt(setup, &plan)).flatten();
-        let own_window = Some(plan.limits.window_tokens()).filter(|&tokens| tokens > 0);
-        let (window, max_prompt_tokens) = match config.model_window {
-            Some(window) => (window, window),
-            None => (own_window.unwrap_or(prompt::ASSUMED_WINDOW), plan.limits.ceiling()),
-        };
-        let redactor = Redactor::new(config.redact).knowing(view);
-        // A checkpoint taken over from another product may hold secrets.
-        let redacted = |summary: &Summary| {
-            let bodies = summary.bodies().iter().map(|body| redactor.apply(body).into_owned());
-            Summary::new(&setup.sections, bodies.collect())
-        };
-        let mut progress = Progress {
-            summary: plan.previous_checkpoint().map(|previous| redacted(previous.summary())),
-            done: 0,
-            tries_history: config.reuse_cache
-                && options.terms.refusal.is_none()
-                && !options.other_conversation_model
-                && !plan.has_running_call,
-            covers_kept: plan.covers_kept,
-        };
-        if let Some((prose, end)) = &options.prose {
-            let needed = if plan.covers_kept { view.messages().len() } else { plan.summarised_end };
-            let left = needed.saturating_add(prose.missing).saturating_sub(*end);
-            progress.done = plan.to_summarise().len().saturating_sub(left);
-            if progress.done > 0 {
-                progress.summary = Some(Summary::new(&setup.sections, prose.sections.clone()));
-            }
+        let may_clear = terms.fixed_cut.is_none() && !terms.is_handoff;
+        if may_clear
+            && terms.refusal.as_ref().is_some_and(ModelError::blames_media)
+            && let Some(cleared) = media::give_way(setup, view)
+        {
+            return Ok(Self(Work::Cleared(cleared.into())));
         }
-        Ok(Self {
-            ladder: Ladder::new(
-                window,
-                max_prompt_tokens,
-                plan.summary_tokens(),
-                options.other_conversation_model,
-            ),
-            redactor,
-            asked: None,
-            attempts: Vec::new(),
-            basis: Basis::new(setup, view, outline),
-            options,
-            progress,
-            cleared,
-        })
+        let outline = Outline::new(setup, view, terms)?;
+        if may_clear
+            && terms.refusal.is_none()
+            && setup.config.clear_first
+            && let Some(cleared) = clear::attempt(setup, &Plan::new(setup, view, &outline))
+        {
+            return Ok(Self(Work::Cleared(cleared.into())));
+        }
+        Ok(Self(Work::Summary(Writer::new(setup, view, outline, options).into())))
     }
 
     /// The same job with its own copy of the settings and the messages, to store or to send to another thread.
     pub fn into_owned(self) -> Job<'static> {
-        let Self { basis, options, redactor, ladder, progress, asked, attempts, cleared } = self;
-        Job { basis: basis.into_owned(), options, redactor, ladder, progress, asked, attempts, cleared }
+        Job(match self.0 {
+            Work::Cleared(compaction) => Work::Cleared(compaction),
+            Work::Summary(writer) => Work::Summary(writer.into_owned().into()),
+        })
     }
 
     /// The call to make next, until it is answered; `None` when the job is ready to finish.
     pub fn request(&mut self) -> Option<Request> {
-        let calls_left = (self.basis.setup().config.max_calls as usize).saturating_sub(self.attempts.len());
-        if self.asked.is_none() && self.cleared.is_none() && calls_left > 0 {
-            let focus = self.options.focus.as_deref();
-            let (setup, plan) = (self.basis.setup(), self.basis.plan());
-            let sources = Sources { setup, plan: &plan, redactor: &self.redactor, focus };
-            self.asked = prompt::next(&sources, &self.ladder, &self.progress, calls_left);
-        }
-        self.asked.as_ref().map(|asked| asked.request.clone())
+        if let Work::Summary(writer) = &mut self.0 { writer.request() } else { None }
     }
 
     /// Takes the outcome of the last request. Without an open request it does nothing.
     pub fn answer(&mut self, outcome: Result<Reply, ModelError>) {
-        let Some(asked) = self.asked.take() else { return };
-        let usage = outcome.as_ref().ok().and_then(|reply| reply.usage);
-        let error_kind = outcome.as_ref().err().map(ModelError::kind);
-        // A request that follows the history is a free try: its own faults cost no rung.
-        let on_ladder = !asked.request.follows_history;
-        self.progress.tries_history = false;
-        let failure = match outcome {
-            Err(error) => {
-                if on_ladder || !matches!(error.kind(), ErrorKind::Overflow | ErrorKind::Unknown) {
-                    self.ladder.failed(&error, asked.sent);
-                }
-                Some(self.redactor.apply(&error.to_string()).into_owned())
-            }
-            Ok(_) if let Some(read) = usage.and_then(|usage| self.cut_by_server(usage, &asked.request)) => {
-                self.ladder.too_long(Some(read), asked.sent);
-                Some(format!("the server read only {read} tokens of the request"))
-            }
-            Ok(reply) => match self.accept(&reply, &asked.request) {
-                Ok(summary) => {
-                    self.progress.summary = Some(summary);
-                    self.progress.done = asked.through;
-                    self.progress.covers_kept |= !on_ladder;
-                    self.ladder.accepted();
-                    None
-                }
-                Err(defects) => {
-                    if reply.ran_out_thinking() {
-                        self.ladder.allow_more_thinking();
-                    }
-                    if on_ladder {
-                        self.ladder.rejected(defects.clone());
-                    }
-                    Some(format!("the reply was rejected: {defects}"))
-                }
-            },
-        };
-        #[cfg(feature = "tracing")]
-        tracing::debug!(
-            model = ?asked.request.model,
-            prompt_tokens = asked.sent.prompt_tokens,
-            accepted = failure.is_none(),
-            ?error_kind,
-            "summary attempt"
-        );
-        self.attempts.push(Attempt { model: asked.request.model, usage, error_kind, failure });
+        if let Work::Summary(writer) = &mut self.0 {
+            writer.answer(outcome);
+        }
     }
 
-    /// Makes no more calls, and writes the checkpoint. What no model has summarised is summarised from the history itself.
+    /// Makes no more calls, and writes the checkpoint. What no model has summarised is summarised from the history
+    /// itself.
     ///
     /// # Errors
-    /// [`Error::Cancelled`] after a cancelled call, and [`Error::Failed`] under [`OnFailure::Error`].
-    pub fn finish(mut self) -> Result<Compaction, Error> {
-        if let Some(compaction) = self.cleared.take() {
-            return Ok(compaction);
+    /// [`Error::Cancelled`] after a cancelled call, and [`Error::Failed`] under
+    /// [`OnFailure::Error`](crate::OnFailure::Error).
+    pub fn finish(self) -> Result<Compaction, Error> {
+        match self.0 {
+            Work::Cleared(compaction) => Ok(*compaction),
+            Work::Summary(writer) => writer.finish(),
         }
-        let attempts = std::mem::take(&mut self.attempts);
-        if attempts.iter().any(|attempt| attempt.error_kind == Some(ErrorKind::Cancelled)) {
-            return Err(Error::Cancelled);
-        }
-        let plan = self.basis.plan();
-        let is_complete = self.progress.done >= plan.to_summarise().len();
-        if !is_complete && self.basis.setup().config.on_failure == OnFailure::Error {
-            return Err(Error::Failed { attempts });
-        }
-        let method = if is_complete && self.progress.done > 0 { Method::Model } else { Method::Extract };
-        let compaction = self.assembly(&plan, method).compaction(attempts)?;
-        #[cfg(feature = "tracing")]
-        tracing::info!(
-            method = ?compaction.report().method(),
-            round = compaction.report().round(),
-            tokens_before = compaction.report().tokens_before(),
-            tokens_after = compaction.report().tokens_after(),
-            "compacted"
-        );
-        Ok(compaction)
     }
 
     /// Runs the job to its end. `ask` makes one model call, after [`Request::delay`] and under a deadline
@@ -219,99 +115,5 @@ impl<'v> Job<'v> {
             self.answer(outcome.map(Into::into));
         }
         self.finish()
-    }
-
-    pub(crate) fn into_blocks(self) -> Result<String, Error> {
-        self.assembly(&self.basis.plan(), Method::Extract).blocks()
-    }
-
-    fn assembly<'j, 'p>(&'j self, plan: &'j Plan<'p>, method: Method) -> Assembly<'j, 'p> {
-        let material = Material {
-            setup: self.basis.setup(),
-            plan,
-            redactor: &self.redactor,
-            method,
-            summary: self.progress.summary.as_ref(),
-            summarised: self.progress.done,
-            covers_kept: self.progress.covers_kept,
-        };
-        Assembly::new(material, &self.options.host)
-    }
-
-    pub(crate) fn view(&self) -> &View<'_> {
-        self.basis.view()
-    }
-
-    /// How many calls have been answered.
-    pub(crate) fn calls(&self) -> usize {
-        self.attempts.len()
-    }
-
-    /// Whether some messages are in no summary yet.
-    pub(crate) fn needs_model(&self) -> bool {
-        self.cleared.is_none() && self.progress.done < self.basis.plan().to_summarise().len()
-    }
-
-    /// The index in the view up to which the summary reaches; `None` for a clearing.
-    pub(crate) fn summarised_end(&self) -> Option<usize> {
-        self.cleared.is_none().then_some(self.basis.outline.summarised_end)
-    }
-
-    pub(crate) fn written(&self) -> Written {
-        let missing = self.basis.plan().to_summarise().len().saturating_sub(self.progress.done);
-        let summary = self
-            .progress
-            .summary
-            .as_ref()
-            .filter(|_| self.attempts.iter().any(|call| call.failure.is_none()));
-        Written {
-            prose: summary.map(|summary| Prose { sections: summary.bodies().to_vec(), missing }),
-            attempts: self.attempts.clone(),
-            redactions: self.redactor.count(),
-        }
-    }
-
-    /// How much of the request the server read, if that was not all.
-    fn cut_by_server(&self, usage: Usage, request: &Request) -> Option<u64> {
-        let Outline { meter, before, .. } = &self.basis.outline;
-        let rest = if request.follows_history { before.expected() } else { meter.expected(&request.system) };
-        let expected = rest.saturating_add(meter.expected(&request.prompt));
-        Some(usage.prompt_tokens()).filter(|&read| self.ladder.was_cut(read, expected))
-    }
-
-    fn accept(&self, reply: &Reply, request: &Request) -> Result<Summary, String> {
-        if let Some(defect) = reply.defect() {
-            return Err(defect);
-        }
-        let sections = &self.basis.setup().sections;
-        let summary =
-            sections.accept(&self.redactor.apply(&reply.text)).map_err(|defects| defects.to_string())?;
-        let (setup, plan) = (self.basis.setup(), self.basis.plan());
-        let texts = || {
-            plan.view
-                .messages()
-                .iter()
-                .flat_map(Message::parts)
-                .flat_map(Part::read_texts)
-                .collect::<Vec<_>>()
-                .join("\n")
-        };
-        let ends = ["</summary-focus>", "</user-words>", "</kept-turns>", "</conversation>"];
-        let (shown, instructions) =
-            ends.iter().find_map(|end| request.prompt.rsplit_once(end)).unwrap_or(("", &request.prompt));
-        let conversation = if request.follows_history { texts() } else { shown.to_owned() };
-        let instructions = [setup.prompts.system(), instructions].join("\n");
-        let given = Given {
-            conversation: &conversation,
-            instructions: &instructions,
-            previous: self.progress.summary.as_ref(),
-        };
-        substance::judge(&summary, &given, sections)
-    }
-}
-
-impl std::fmt::Debug for Job<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        formatter.debug_struct("Job").field("attempts", &self.attempts).finish_non_exhaustive()
     }
 }

@@ -18,8 +18,6 @@ pub(crate) struct Target {
     pub(crate) floor: u64,
     /// What the recent turns may take.
     pub(crate) recent: u64,
-    /// What they may take when a summary of all before them is ready.
-    pub(crate) most_recent: u64,
 }
 
 impl Target {
@@ -44,16 +42,7 @@ impl Target {
             )
             .clamp(floor, most);
         let recent = shares::RECENT_TURNS.of(tokens).min(tokens - floor);
-        let most_recent = shares::RECENT_AT_MOST.of(free).clamp(recent, recent + (most - tokens));
-        Ok(Self { tokens, most, room, floor, recent, most_recent })
-    }
-
-    /// The target under which the recent turns may take `tokens`, as far as that is allowed.
-    pub(crate) fn keeping(self, tokens: u64) -> Self {
-        let recent = tokens.clamp(self.recent, self.most_recent);
-        let own = self.tokens - self.recent;
-        let checkpoint = (own - shares::YIELDED.of(own)).max(self.floor);
-        Self { tokens: self.tokens.max(recent + checkpoint), recent, ..self }
+        Ok(Self { tokens, most, room, floor, recent })
     }
 
     /// Where more than that share must be kept, the target grows so that the checkpoint still has its own.
@@ -74,7 +63,7 @@ pub(crate) fn is_nearly_full(forecast: &Forecast) -> bool {
 /// Whether a smaller request may pass. A refusal that names no cause counts only near the limit.
 pub(crate) fn is_overflow(error: &ModelError, is_nearly_full: bool) -> bool {
     match error.kind() {
-        ErrorKind::Overflow | ErrorKind::OutputTooLarge => true,
+        ErrorKind::Overflow | ErrorKind::OutputTooLarge | ErrorKind::TooMuchMedia => true,
         ErrorKind::PossibleOverflow => is_nearly_full || error.blames_media(),
         _ => false,
     }

@@ -2,16 +2,14 @@
 
 use crate::config::setup::Setup;
 use crate::forecast::stub;
-use crate::plan::Plan;
-use crate::plan::cut::is_bound;
+use crate::plan::cut::{CutPoints, is_bound};
+use crate::plan::{Plan, should_resume};
 use crate::transcript::events::Fact;
-use crate::transcript::{Edit, Message, Part, Patch, Purpose};
-use crate::{Compaction, Method, Report};
+use crate::transcript::{Edit, Message, Part, Patch, Purpose, View};
+use crate::{Compaction, Method, Report, shares};
 
 /// Short results cost little, and hold the ids of running work.
 const MIN_RESULT_TOKENS: u64 = 150;
-/// Every clearing loses the prompt cache, so it must buy room for many steps.
-const MAX_PERCENT_OF_THRESHOLD: u128 = 60;
 
 pub(crate) fn attempt(setup: &Setup, plan: &Plan<'_>) -> Option<Compaction> {
     let (view, meter) = (plan.view, &plan.meter);
@@ -33,24 +31,30 @@ pub(crate) fn attempt(setup: &Setup, plan: &Plan<'_>) -> Option<Compaction> {
             edits.push(Edit::SetText { message: index, part, text });
         }
     }
-    let shortened_parts = edits.len();
+    let allowed = shares::CLEARED.of(plan.limits.threshold().min(plan.before.expected()));
+    let report = Report { shortened_parts: edits.len(), target_tokens: allowed, ..Report::default() };
+    let cleared = compaction(setup, view, edits, report)?;
+    let after = setup.forecast(&view.clone().project(&cleared).ok()?);
+    (cleared.report().shortened_parts > 0 && !after.is_due() && after.expected() <= allowed)
+        .then_some(cleared)
+}
+
+/// A compaction of these edits alone, with no checkpoint.
+pub(super) fn compaction(
+    setup: &Setup,
+    view: &View<'_>,
+    edits: Vec<Edit>,
+    report: Report,
+) -> Option<Compaction> {
     let patch = Patch::new(view, 0..0, Vec::new(), edits);
-    let after = setup.forecast(&view.clone().project(&patch).ok()?);
-    let allowed =
-        u128::from(plan.limits.threshold().min(plan.before.expected())) * MAX_PERCENT_OF_THRESHOLD / 100;
-    if shortened_parts == 0 || after.is_due() || u128::from(after.expected()) > allowed {
-        return None;
-    }
     let report = Report {
         method: Method::Clear,
-        agent: plan.reader.agent().name().to_owned(),
-        tokens_before: plan.before.expected(),
-        tokens_after: after.expected(),
-        target_tokens: u64::try_from(allowed).unwrap_or(u64::MAX),
+        agent: setup.reader(view, None).agent().name().to_owned(),
+        tokens_before: setup.forecast(view).expected(),
+        tokens_after: setup.forecast(&view.clone().project(&patch).ok()?).expected(),
         kept_messages: view.messages().len() - view.start(),
-        shortened_parts,
-        should_resume: plan.should_resume(),
-        ..Report::default()
+        should_resume: should_resume(view, CutPoints::find(view.messages()).has_running_call()),
+        ..report
     };
     Some(Compaction::new(patch, report))
 }

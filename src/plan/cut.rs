@@ -102,10 +102,6 @@ impl CutPoints {
         self.starts.iter().copied().rfind(|&start| start <= needed).unwrap_or(0)
     }
 
-    pub(crate) fn is_start(&self, index: usize) -> bool {
-        self.starts.binary_search(&index).is_ok()
-    }
-
     /// The start that keeps about `keep_tokens`, and at least the last step unless that is zero.
     pub(crate) fn keep_from(&self, size_of: impl Fn(Range<usize>) -> u64, keep_tokens: u64) -> usize {
         let end = self.keeps_pairs.len() - 1;

@@ -5,6 +5,7 @@ pub(crate) mod clear;
 pub(crate) mod cut;
 pub(crate) mod kept;
 pub(crate) mod lead;
+pub(crate) mod media;
 pub(crate) mod numbering;
 pub(crate) mod outline;
 pub(crate) mod previous;
@@ -36,8 +37,8 @@ pub(crate) struct Terms {
     pub(crate) is_handoff: bool,
     /// The summary has a focus, so turns that the last one covered are read again.
     pub(crate) has_focus: bool,
-    /// A summary of the messages before this index is ready, so a cut there needs no model.
-    pub(crate) keep_from: Option<usize>,
+    /// How many of the view's last earlier messages no summary covers, since the checkpoint holds them as text.
+    pub(crate) folded: usize,
     /// The plan is made early, and this much will be added to the kept turns before it is due.
     pub(crate) tokens_to_come: u64,
 }
@@ -85,16 +86,20 @@ impl<'v> Plan<'v> {
         self.kept.shortened().max().map_or(0, |last| last + 1 - self.first_kept)
     }
 
-    /// False after a finished answer: the agent then waits for the user.
     pub(crate) fn should_resume(&self) -> bool {
-        let last = self.view.messages().iter().rfind(|message| message.role() != Role::System);
-        self.has_running_call || last.is_none_or(|last| last.role() != Role::Assistant)
+        should_resume(self.view, self.has_running_call)
     }
 
     /// The messages that the summary must cover.
     pub(crate) fn to_summarise(&self) -> Cow<'_, [Message<'v>]> {
         let messages = &self.removed[self.unsummarised.clone()];
-        if self.covers_kept { [messages, self.kept_messages()].concat().into() } else { messages.into() }
+        let folded = &self.view.earlier()[self.view.earlier().len() - self.terms.folded..];
+        let kept = if self.covers_kept { self.kept_messages() } else { &[] };
+        if folded.is_empty() && kept.is_empty() {
+            messages.into()
+        } else {
+            [folded, messages, kept].concat().into()
+        }
     }
 
     /// The turns that the summary does not cover: those held as text, and the kept messages.
@@ -107,6 +112,12 @@ impl<'v> Plan<'v> {
         let most = shares::SUMMARY_AT_MOST.of(self.checkpoint_tokens).min(shares::MAX_SUMMARY_TOKENS);
         shares::SUMMARY.of(self.target_tokens).min(most)
     }
+}
+
+/// False after a finished answer: the agent then waits for the user.
+fn should_resume(view: &View<'_>, has_running_call: bool) -> bool {
+    let last = view.messages().iter().rfind(|message| message.role() != Role::System);
+    has_running_call || last.is_none_or(|last| last.role() != Role::Assistant)
 }
 
 fn removed<'v>(

@@ -15,7 +15,7 @@ use crate::plan::previous::Previous;
 use crate::plan::recent::{Recent, Turns};
 use crate::plan::{Terms, removed};
 use crate::transcript::{Message, Role, View};
-use crate::{Error, forecast, shares};
+use crate::{Error, shares};
 
 /// The decisions, as indices and sizes. It borrows nothing, so a job can own it beside its view.
 pub(crate) struct Outline {
@@ -66,8 +66,10 @@ impl Aim {
         setup.limits.validate()?;
         let forecaster = Forecaster::new(&setup.estimator, view);
         let before = forecaster.forecast(&setup.limits);
-        let named_limit = terms.refusal.as_ref().and_then(ModelError::limit_tokens);
-        let limits = forecast::limits_for(&setup.limits, view).lowered_to(named_limit.unwrap_or(0));
+        // A gateway may route to a somewhat smaller window. A number far under what was accepted is of something else.
+        let is_plausible = |limit: &u64| *limit >= forecaster.accepted_tokens() / 2;
+        let named_limit = terms.refusal.as_ref().and_then(ModelError::limit_tokens).filter(is_plausible);
+        let limits = forecaster.limits(&setup.limits).lowered_to(named_limit.unwrap_or(0));
         let threshold = match (&terms.refusal, limits.threshold()) {
             (Some(error), _) if !budget::is_overflow(error, budget::is_nearly_full(&before)) => {
                 return Err(Error::NotAnOverflow);
@@ -130,6 +132,14 @@ impl Outline {
         Ok(outline)
     }
 
+    /// Takes the last `count` messages from the summary, for the checkpoint to hold as text.
+    pub(crate) fn hold_as_text(&mut self, count: usize) {
+        self.unsummarised.end -= count;
+        self.summarised_end = self.summarised_end.saturating_sub(count);
+        self.held.start = self.held.start.min(self.unsummarised.end);
+        self.held_tokens += shares::FOLDED_TURNS.of(self.checkpoint_tokens);
+    }
+
     /// Also says whether the cut leaves nothing to summarise or shorten.
     fn cut(setup: &Setup, view: &View<'_>, terms: &Terms, aim: Aim) -> Result<(Self, bool), Error> {
         let Aim { meter, limits, named_limit, before, previous, first_turn: first, target, .. } = aim;
@@ -150,10 +160,11 @@ impl Outline {
 
         // The last step is kept even when it is too large; as text it is then cut, so it is summarised too.
         let is_cut_as_text = total_up_to(&messages[cut.text..cut.kept], &meter, u64::MAX) > held_tokens;
-        let is_ready = terms.keep_from.is_some_and(|ready| ready >= first + cut.text);
-        let summarised_to = if is_cut_as_text && !is_ready { cut.kept } else { cut.text };
+        let summarised_to = if is_cut_as_text { cut.kept } else { cut.text };
         let removed = removed(view, previous.as_ref(), first..first + cut.kept);
-        let covered = previous.as_ref().map_or(0, |previous| previous.covered(&view.messages()[first..]));
+        let covered =
+            previous.as_ref().filter(|_| !terms.has_focus).map_or(0, |previous| previous.covered(messages));
+        let folded = if covered == 0 { terms.folded.min(view.earlier().len()) } else { 0 };
         let earlier = removed.len() - cut.kept;
         let end = earlier + summarised_to;
         let covers_kept = terms.fixed_cut.is_some() && config.max_recent_tokens > 0;
@@ -168,8 +179,9 @@ impl Outline {
             .map(|index| (first + index, meter.message(&messages[index])))
             .filter(|&(_, tokens)| tokens <= most_retained);
         let outline = Self {
-            terms: terms.clone(),
-            unsummarised: if covered == 0 || terms.has_focus { 0 } else { (earlier + covered).min(end) }..end,
+            terms: Terms { folded, ..terms.clone() },
+            // The originals of folded turns stand in for those that the last checkpoint held as text.
+            unsummarised: if covered + folded == 0 { 0 } else { (earlier + covered).min(end) }..end,
             held: earlier + cut.text..removed.len(),
             first_turn: first,
             summarised_end: first + summarised_to,

@@ -11,7 +11,6 @@ use crate::plan::budget::{MIN_CHECKPOINT_TOKENS, Target};
 use crate::plan::cut::{Cut, CutPoints};
 use crate::plan::kept::Kept;
 use crate::plan::numbering::Numbering;
-use crate::shares;
 use crate::transcript::Message;
 
 const DEFAULT_KEEP_TOKENS: u64 = 10_000;
@@ -41,7 +40,7 @@ pub(crate) struct Recent {
 
 impl Turns<'_, '_> {
     pub(crate) fn choose_cut(&self, config: &Settings, terms: &Terms) -> Result<Recent, Error> {
-        let Self { history, first, numbering, cut_points, meter, mut target } = *self;
+        let Self { history, first, numbering, cut_points, meter, target } = *self;
         let messages = &history[first..];
         let sizes = Sizes::new(history, meter);
         let size_of =
@@ -50,19 +49,7 @@ impl Turns<'_, '_> {
         let keep = keep.min(target.recent).min(config.max_recent_tokens);
         // Any size above zero keeps the last step.
         let keep = keep.saturating_sub(terms.tokens_to_come).max(keep.min(1));
-        let mut text = cut_points.keep_from(size_of, keep);
-
-        let ready = terms.keep_from.and_then(|index| index.checked_sub(first));
-        if let Some(ready) = ready.filter(|&ready| ready < text && cut_points.is_start(ready)) {
-            // The last step is shortened to fit wherever the cut is, so its size does not count against this one.
-            let last_step = cut_points.keep_from(size_of, 1);
-            if size_of(ready..last_step)
-                <= shares::RECENT_BEFORE_EDITS.of(target.most_recent.min(config.max_recent_tokens))
-            {
-                (text, target) = (ready, target.keeping(size_of(ready..messages.len())));
-            }
-        }
-        let mut cut = cut_points.cut(messages, text, config.recent_turns);
+        let mut cut = cut_points.cut(messages, cut_points.keep_from(size_of, keep), config.recent_turns);
         if terms.is_handoff {
             cut.kept = messages.len();
         }

@@ -3,10 +3,14 @@
 mod breakdown;
 mod event;
 mod outgoing;
+mod situation;
 mod slot;
 mod state;
 mod step;
+mod stretch;
 mod task;
+
+use std::time::Duration;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
@@ -14,6 +18,7 @@ pub use self::breakdown::Breakdown;
 pub use self::event::Event;
 use self::event::Listener;
 pub use self::outgoing::Outgoing;
+use self::situation::Situation;
 use self::state::{Demand, State};
 use self::step::{Running, Step};
 pub use self::task::Task;
@@ -154,11 +159,45 @@ impl Session {
         self.state.record(usage.into());
     }
 
-    /// Takes the provider's error for the request last prepared. True means that it was too long: prepare it again,
-    /// and it is compacted. A second refusal of the same request gives false, as any other error does.
+    /// Takes the provider's error for the request last prepared. True means that it was too long or had too much
+    /// media: prepare it again, and it is smaller. False means that a smaller one would not help, or has been tried.
     #[must_use]
     pub fn refused(&mut self, error: &ModelError) -> bool {
         self.state.refused(error)
+    }
+
+    /// Says that the agent has answered, and waits for the user. If a compaction is near, its summary is started now,
+    /// while nobody waits for it. `history` includes the answer. This call never blocks.
+    ///
+    /// # Errors
+    /// [`Error::OtherConversation`] and [`Error::Limits`].
+    pub fn end_turn<R>(
+        &mut self,
+        compactor: &Compactor,
+        history: &View<'_>,
+        spawn: impl FnOnce(Task) -> R,
+    ) -> Result<(), Error> {
+        self.rest(&compactor.0, history).map(|task| drop(task.map(spawn)))
+    }
+
+    /// Says how long ago the last reply came: from a timer, or just before [`prepare`](Self::prepare). Past
+    /// [`cache_seconds`](crate::Config::with_cache_seconds) the whole request is paid for again anyway, so the next one
+    /// gets a summary that is ready, due or not, and one that is nearly due is started now. This call never blocks.
+    ///
+    /// # Errors
+    /// As [`end_turn`](Self::end_turn).
+    pub fn idle<R>(
+        &mut self,
+        compactor: &Compactor,
+        history: &View<'_>,
+        idle: Duration,
+        spawn: impl FnOnce(Task) -> R,
+    ) -> Result<(), Error> {
+        if idle < Duration::from_secs(compactor.0.config.cache_seconds) {
+            return Ok(());
+        }
+        self.state.is_cold = true;
+        self.end_turn(compactor, history, spawn)
     }
 
     /// Makes the next [`prepare`](Self::prepare) compact, due or not. The summary dwells on `focus`.
@@ -173,9 +212,10 @@ impl Session {
     /// What fills the window now. It changes nothing, so a host can call it whenever it draws.
     ///
     /// # Errors
-    /// [`Error::OtherConversation`].
+    /// [`Error::OtherConversation`] and [`Error::Limits`].
     pub fn breakdown(&self, compactor: &Compactor, history: &View<'_>) -> Result<Breakdown, Error> {
-        Ok(Breakdown::of(&compactor.0, &self.state.standing(history)?.view))
+        let situation = Situation::new(&compactor.0, history, &self.state)?;
+        Ok(Breakdown::of(&situation.setup, &situation.view))
     }
 
     /// Answers a call of the [`recall`](crate::recall) tool, whose arguments are given as JSON.

@@ -1,32 +1,31 @@
-//! What a session stores, and which of it holds for a history.
-//!
-//! Positions count from the first message after the system prompt, so that one more system message moves none.
-
-use std::ops::Range;
+//! What a session stores.
 
 use serde::{Deserialize, Serialize};
 
+use super::stretch::{Stretch, opening};
 use crate::compaction::Version;
 use crate::job::written::Prose;
 use crate::overflow::{Forecast, ModelError, Usage};
-use crate::plan::budget;
-use crate::transcript::{Digest, Message, Role, UsageLog, View};
-use crate::{Attempt, Compaction, Error};
+use crate::plan::{budget, media};
+use crate::transcript::{Digest, UsageLog, View};
+use crate::{Attempt, Compaction};
 
 /// How many compactions, and how many summaries, an undo can go back through without a model call.
 const MAX_ROUNDS: usize = 4;
 /// Calls that wait for a report. Only a model that fails again and again makes this many.
 const MAX_ATTEMPTS: usize = 64;
+const MAX_LIMITS: usize = 8;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct State {
     version: Version,
-    usage: UsageLog,
-    /// The conversation's first message, once it has been answered.
+    pub(super) usage: UsageLog,
+    /// The user's first words, once they have been answered.
     opening: Option<Digest>,
+    first_reply: Option<Digest>,
     /// Oldest first.
-    rounds: Vec<Round>,
-    drafts: Vec<Draft>,
+    pub(super) rounds: Vec<Round>,
+    pub(super) drafts: Vec<Draft>,
     /// The calls made since the last compaction, and the secrets redacted in their requests.
     pub(super) attempts: Vec<Attempt>,
     pub(super) redactions: u64,
@@ -39,6 +38,12 @@ pub(super) struct State {
     sent: Option<Sent>,
     /// The length of the history whose refusal has had its one compaction.
     recovered_at: Option<usize>,
+    /// The limits that refusals have named.
+    #[serde(default)]
+    pub(super) limits: Vec<(Model, u64)>,
+    /// Whether the provider's cache has expired since the last request.
+    #[serde(default)]
+    pub(super) is_cold: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -52,21 +57,24 @@ pub(super) enum Urgency {
     Now,
 }
 
-/// Some of a history's messages, by position and fingerprint.
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Stretch {
-    range: Range<usize>,
-    digest: Digest,
+/// A host that names no model shows a change of it by the window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Model {
+    pub(super) name: u64,
+    pub(super) window_tokens: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Round {
     pub(super) compaction: Compaction,
-    /// The kept messages up to the last reply. The checkpoint speaks of them, and later reasoning is bound to it,
-    /// so an undo into them goes back to the round before.
-    kept: Stretch,
+    /// The checkpoint speaks of the kept messages, and later reasoning is bound to it, so an undo into them goes
+    /// back to the round before.
+    pub(super) kept: Stretch,
     /// How many messages the checkpoint's prose covers.
     pub(super) summarised: usize,
+    /// The last task whose summary it could use.
+    #[serde(default)]
+    pub(super) last_task: u64,
 }
 
 /// A model's summary of the history's first messages. The checkpoint around it is written when it is due.
@@ -74,6 +82,8 @@ pub(super) struct Round {
 pub(super) struct Draft {
     pub(super) covers: Stretch,
     pub(super) prose: Prose,
+    #[serde(default)]
+    pub(super) task: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -84,42 +94,27 @@ pub(super) struct Demand {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Refusal {
     pub(super) limit_tokens: Option<u64>,
+    #[serde(default)]
+    pub(super) is_for_media: bool,
 }
 
 /// The request last prepared.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 struct Sent {
     history_len: usize,
     is_nearly_full: bool,
-}
-
-/// A history under the newest compaction that fits it.
-pub(super) struct Standing<'s, 'v> {
-    pub(super) round: Option<&'s Round>,
-    /// What the model gets, with the usage that still describes it.
-    pub(super) view: View<'v>,
+    has_media: bool,
+    ceiling: u64,
 }
 
 impl State {
-    pub(super) fn standing<'v>(&self, history: &View<'v>) -> Result<Standing<'_, 'v>, Error> {
-        for round in self.rounds.iter().rev().filter(|round| round.kept.is_in(history)) {
-            if let Ok(view) = history.clone().project(&round.compaction) {
-                return Ok(Standing { round: Some(round), view: view.with_usage(&self.usage) });
-            }
-        }
-        // With nothing stored, another history does no harm. With no reply yet, the user has started again.
-        let has_stored = !self.rounds.is_empty() || !self.drafts.is_empty();
-        if has_stored && self.opening.zip(opening(history)).is_some_and(|(known, given)| known != given) {
-            return Err(Error::OtherConversation);
-        }
-        Ok(Standing { round: None, view: history.clone().with_usage(&self.usage) })
-    }
-
-    /// The draft that reaches furthest into this history, unless the round in force has passed it.
-    pub(super) fn draft(&self, history: &View<'_>, from: usize) -> Option<&Draft> {
-        let usable =
-            self.drafts.iter().filter(|draft| draft.covers.end() >= from && draft.covers.is_in(history));
-        usable.max_by_key(|draft| draft.covers.end())
+    /// An edit to the first message alone makes no other conversation. With nothing stored, another one does no
+    /// harm, and with no reply yet, the user has started again.
+    pub(super) fn is_of_another(&self, history: &View<'_>) -> bool {
+        let differs =
+            |(words, reply)| self.opening.is_some_and(|own| own != words) && self.first_reply != Some(reply);
+        !(self.rounds.is_empty() && self.drafts.is_empty()) && opening(history).is_some_and(differs)
     }
 
     pub(super) fn add_draft(&mut self, draft: Draft) {
@@ -130,18 +125,19 @@ impl State {
         push_bounded(&mut self.attempts, attempts.iter().cloned(), MAX_ATTEMPTS);
     }
 
-    pub(super) fn add_round(&mut self, history: &View<'_>, compaction: Compaction, summarised: usize) {
-        let first = compaction.replaced().end.saturating_sub(history.start());
-        let replied = turns(history).iter().rposition(is_reply).map_or(0, |last| last + 1);
-        let kept = Stretch::of(history, first..replied.max(first));
-        push_bounded(&mut self.rounds, [Round { compaction, kept, summarised }], MAX_ROUNDS);
+    pub(super) fn add_round(&mut self, round: Round) {
+        push_bounded(&mut self.rounds, [round], MAX_ROUNDS);
+    }
+
+    pub(super) fn set_limit(&mut self, model: Model, tokens: Option<u64>) {
+        self.limits.retain(|(known, _)| *known != model);
+        push_bounded(&mut self.limits, tokens.map(|tokens| (model, tokens)), MAX_LIMITS);
     }
 
     pub(super) fn demand(&mut self, demand: Demand) {
         if demand.focus.is_some() {
-            // A draft that no round was made from is the newest one.
-            let used = self.rounds.last().map_or(0, |round| round.summarised);
-            self.drafts.retain(|draft| draft.covers.end() <= used);
+            let used = self.rounds.last().map(|round| round.last_task);
+            self.drafts.retain(|draft| Some(draft.task) <= used);
         }
         (self.demand, self.tried) = (Some(demand), None);
     }
@@ -152,10 +148,15 @@ impl State {
     }
 
     pub(super) fn sending(&mut self, history: &View<'_>, sent: &View<'_>, forecast: &Forecast) {
-        self.opening = opening(history);
+        (self.opening, self.first_reply) = opening(history).unzip();
         self.usage.expect(sent);
-        let is_nearly_full = budget::is_nearly_full(forecast);
-        self.sent = Some(Sent { history_len: history.messages().len(), is_nearly_full });
+        self.is_cold = false;
+        self.sent = Some(Sent {
+            history_len: history.messages().len(),
+            is_nearly_full: budget::is_nearly_full(forecast),
+            has_media: !media::places(sent).is_empty(),
+            ceiling: forecast.ceiling(),
+        });
     }
 
     pub(super) fn record(&mut self, usage: Option<Usage>) {
@@ -169,42 +170,19 @@ impl State {
         let Some(sent) = self.sent.take_if(|sent| budget::is_overflow(error, sent.is_nearly_full)) else {
             return false;
         };
-        // Forgetting the second refusal lets the user's own retry have one more compaction.
-        if self.recovered_at.take() == Some(sent.history_len) {
-            return false;
+        let (limit_tokens, is_for_media) = (error.limit_tokens(), error.blames_media() && sent.has_media);
+        // Each try with less media, or under a lower limit, is a step towards an end.
+        if !is_for_media {
+            // Forgetting the second refusal lets the user's own retry have one more compaction.
+            let is_second = self.recovered_at.take() == Some(sent.history_len);
+            if is_second && limit_tokens.is_none_or(|limit| limit >= sent.ceiling) {
+                return false;
+            }
+            self.recovered_at = Some(sent.history_len);
         }
-        self.recovered_at = Some(sent.history_len);
-        self.refusal = Some(Refusal { limit_tokens: error.limit_tokens() });
+        self.refusal = Some(Refusal { limit_tokens, is_for_media });
         true
     }
-}
-
-impl Stretch {
-    pub(super) fn of(history: &View<'_>, range: Range<usize>) -> Self {
-        Self { digest: Digest::of(turns(history).get(range.clone()).unwrap_or_default()), range }
-    }
-
-    pub(super) fn end(&self) -> usize {
-        self.range.end
-    }
-
-    pub(super) fn is_in(&self, history: &View<'_>) -> bool {
-        turns(history).get(self.range.clone()).is_some_and(|messages| Digest::of(messages) == self.digest)
-    }
-}
-
-pub(super) fn turns<'h, 'v>(history: &'h View<'v>) -> &'h [Message<'v>] {
-    &history.messages()[history.start()..]
-}
-
-fn is_reply(message: &Message<'_>) -> bool {
-    message.role() == Role::Assistant
-}
-
-/// Only the text counts, so that a later release may read the message's other parts differently.
-fn opening(history: &View<'_>) -> Option<Digest> {
-    let first = turns(history).first().filter(|_| turns(history).iter().any(is_reply))?;
-    Some(Digest::of([&Message::text(Role::User, first.texts().next().unwrap_or_default())]))
 }
 
 fn push_bounded<T>(list: &mut Vec<T>, items: impl IntoIterator<Item = T>, most: usize) {

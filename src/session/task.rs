@@ -3,19 +3,20 @@ use std::sync::Weak;
 use super::event::{Event, Listener};
 use super::outgoing::patch_of;
 use super::slot::{Ending, Slot};
+use crate::job::writer::Writer;
 use crate::overflow::{ErrorKind, ModelError};
 use crate::transcript::{Edit, Patch};
-use crate::{Compaction, Error, Job, Reply, Request};
+use crate::{Compaction, Error, Reply, Request};
 
 /// A summary to write for a [`Session`](crate::Session). It owns its input, so it can go to any thread or runtime.
 ///
-/// Use [`run`](Self::run) or [`run_async`](Self::run_async), or step it as a [`Job`]: answer each
+/// Use [`run`](Self::run) or [`run_async`](Self::run_async), or step it as a [`Job`](crate::Job): answer each
 /// [`request`](Self::request), then [`finish`](Self::finish). Its result reaches the session by itself, and its
 /// failure the session's listener and the next report. Dropping it cancels it.
 #[derive(Debug)]
 #[must_use]
 pub struct Task {
-    job: Job<'static>,
+    writer: Writer<'static>,
     in_force: Option<Compaction>,
     slot: Weak<Slot>,
     listener: Listener,
@@ -26,19 +27,19 @@ pub struct Task {
 
 impl Task {
     pub(super) fn new(
-        job: Job<'_>,
+        writer: Writer<'_>,
         in_force: Option<Compaction>,
         slot: Weak<Slot>,
         listener: Listener,
     ) -> Self {
         listener.tell(Event::Started);
-        Self { job: job.into_owned(), in_force, slot, listener, told_calls: 0, has_ended: false }
+        Self { writer: writer.into_owned(), in_force, slot, listener, told_calls: 0, has_ended: false }
     }
 
     /// The call to make next, until it is answered; `None` when the task is ready to finish, or no session needs it.
     pub fn request(&mut self) -> Option<Request> {
-        let request = self.is_wanted().then(|| self.job.request())??;
-        let number = self.job.calls() + 1;
+        let request = self.is_wanted().then(|| self.writer.request())??;
+        let number = self.writer.calls() + 1;
         if std::mem::replace(&mut self.told_calls, number) < number {
             self.listener.tell(Event::Call { number });
         }
@@ -47,13 +48,13 @@ impl Task {
 
     /// Takes the outcome of the last request. Without an open request it does nothing.
     pub fn answer(&mut self, outcome: Result<Reply, ModelError>) {
-        self.job.answer(outcome);
+        self.writer.answer(outcome);
     }
 
     /// Makes no more calls, and hands the session what has been written. What no model has summarised is filled
     /// from the history itself, so finishing at once compacts with no model.
     pub fn finish(mut self) {
-        let written = self.job.written();
+        let written = self.writer.written();
         let attempts = &written.attempts;
         let is_cancelled =
             !self.is_wanted() || attempts.iter().any(|call| call.error_kind == Some(ErrorKind::Cancelled));
@@ -91,7 +92,7 @@ impl Task {
     /// For a request that [follows the history](Request::follows_history): the edits that turn a copy of the full
     /// history into the conversation's own request. A format's `project` takes the task itself.
     pub fn edits(&self) -> Vec<Edit> {
-        self.job.view().projected_edits()
+        self.writer.view().projected_edits()
     }
 
     fn is_wanted(&self) -> bool {

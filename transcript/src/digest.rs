@@ -8,7 +8,7 @@ use crate::{Message, Part, Role};
 const SAMPLE_BYTES: usize = 32;
 
 /// A 64-bit fingerprint of messages, to store and compare later. It detects accidents, not forgery.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Digest(u64);
 
 impl Digest {
@@ -23,6 +23,14 @@ impl Digest {
             let sample = bytes.len().min(SAMPLE_BYTES);
             digest.word(bytes.len() as u64).bytes(&bytes[..sample]).bytes(&bytes[bytes.len() - sample..])
         })
+    }
+
+    pub(crate) fn text(text: &str) -> Self {
+        Self::default().bytes(text.as_bytes())
+    }
+
+    pub(crate) fn then(self, next: Self) -> Self {
+        self.word(1).word(next.0)
     }
 
     pub(crate) fn bytes(self, bytes: &[u8]) -> Self {

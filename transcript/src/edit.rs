@@ -19,7 +19,7 @@ pub enum Edit {
         /// The new text.
         text: String,
     },
-    /// Removes reasoning that is bound to the prefix. The message always keeps another part.
+    /// Removes reasoning that is bound to the prefix, or media that the provider has refused. The message always keeps another part.
     RemovePart {
         /// The index of the message.
         message: usize,

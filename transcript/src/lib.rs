@@ -27,12 +27,14 @@
 
 mod agents;
 mod alternation;
+mod anchor;
 mod binding;
 mod date;
 mod digest;
 mod edit;
 mod error;
 pub mod events;
+mod likeness;
 #[cfg(feature = "logs")]
 mod logs;
 mod message;
@@ -46,6 +48,7 @@ mod providers;
 mod usage_log;
 mod view;
 
+pub use anchor::Anchor;
 pub use date::utc_date;
 pub use digest::Digest;
 pub use edit::Edit;

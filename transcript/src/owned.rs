@@ -13,7 +13,7 @@ impl View<'_> {
             messages.iter().map(|message| message.copied(own)).collect()
         };
         View {
-            messages: copy(&self.messages),
+            messages: copy(&self.messages).into(),
             earlier: copy(&self.earlier),
             earlier_numbers: self.earlier_numbers.clone(),
             agent: self.agent,

@@ -10,6 +10,8 @@ use crate::{Binding, Edit, Error, Message, Part, Role, View};
 pub(crate) const ACKNOWLEDGEMENT: &str = "Understood.";
 /// Stands in for a message that has lost all its parts.
 const EMPTIED: &str = "[Content removed to save space.]";
+/// The same under the user role, where it must not read as the user's word.
+const EMPTIED_BY_HOST: &str = "<removed-media>An attachment was removed here to save space.</removed-media>";
 
 /// A change to a history that can be stored and applied later, also after the history has grown.
 ///
@@ -17,24 +19,27 @@ const EMPTIED: &str = "[Content removed to save space.]";
 /// A serialised patch stays readable by later versions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Patch {
-    removed: Range<usize>,
-    removed_digest: Digest,
+    pub(crate) removed: Range<usize>,
+    pub(crate) removed_digest: Digest,
     /// The length of the history that the patch was made from.
-    seen: usize,
+    pub(crate) seen: usize,
     /// Of the messages from `removed.end` to `seen`.
-    kept_digest: Digest,
-    inserted: Vec<(Role, String)>,
-    changes: Vec<Change>,
+    pub(crate) kept_digest: Digest,
+    pub(crate) inserted: Vec<(Role, String)>,
+    pub(crate) changes: Vec<Change>,
     /// One of the removed messages, which stays after the inserted ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    retained: Option<usize>,
+    pub(crate) retained: Option<usize>,
+    /// System messages among the removed, which stay as standing ones do.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) spared: Vec<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Change {
-    message: usize,
-    digest: Digest,
-    parts: Vec<(usize, Option<String>)>,
+pub(crate) struct Change {
+    pub(crate) message: usize,
+    pub(crate) digest: Digest,
+    pub(crate) parts: Vec<(usize, Option<String>)>,
 }
 
 /// By position of the part: its new text, or `None` to remove it.
@@ -85,7 +90,7 @@ impl Patch {
         }
         let rebased =
             view.projection.as_ref().and_then(|projection| projection.rebase(&plan, view.messages.len()));
-        let (messages, plan) = rebased.unwrap_or((&view.messages, plan));
+        let (messages, plan) = rebased.unwrap_or((view.messages(), plan));
         let changes = plan.changes.into_iter().filter(|(message, _)| !plan.removed.contains(message));
         let changes = changes.map(|(message, parts)| Change {
             message,
@@ -100,6 +105,7 @@ impl Patch {
             inserted: plan.inserted,
             removed: plan.removed,
             retained: plan.retained,
+            spared: plan.spared,
         }
     }
 
@@ -138,10 +144,6 @@ impl Patch {
         self.removed.clone()
     }
 
-    pub(crate) fn seen(&self) -> usize {
-        self.seen
-    }
-
     pub(crate) fn plan(&self, messages: &[Message<'_>]) -> Result<Plan, Error> {
         if messages.get(self.removed.clone()).map(Digest::of) != Some(self.removed_digest) {
             return Err(Error::Changed { message: self.removed.start });
@@ -154,7 +156,8 @@ impl Patch {
         }
         let changes = self.changes.iter().filter(|change| !self.removed.contains(&change.message));
         let changes = changes.filter(|change| change.fits(messages));
-        let spared: Vec<usize> = self.removed.clone().filter(|&index| messages[index].standing).collect();
+        let is_spared = |index: &usize| messages[*index].standing || self.spared.binary_search(index).is_ok();
+        let spared: Vec<usize> = self.removed.clone().filter(is_spared).collect();
         // Edits cannot move it past a standing message.
         let retained =
             self.retained.filter(|index| self.removed.contains(index) && spared.last() < Some(index));
@@ -250,7 +253,11 @@ impl Plan {
 /// The message that takes the place of one which `changes` would leave empty. Dropping it could join two turns.
 pub(crate) fn stand_in(message: &Message<'_>, changes: &PartChanges) -> Option<(Role, &'static str)> {
     let emptied = changes.values().filter(|text| text.is_none()).count() == message.parts.len();
-    emptied.then_some((side(message.role), EMPTIED))
+    emptied.then_some(if message.role == Role::Assistant {
+        (Role::Assistant, EMPTIED)
+    } else {
+        (Role::User, EMPTIED_BY_HOST)
+    })
 }
 
 fn side(role: Role) -> Role {

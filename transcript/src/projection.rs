@@ -7,7 +7,7 @@ use crate::{Edit, Error, Message, Part, Patch, View};
 /// What a projected view keeps of its origin, so that the next patch can refer to the full history.
 #[derive(Debug)]
 pub(crate) struct Projection<'a> {
-    full: Vec<Message<'a>>,
+    full: Arc<Vec<Message<'a>>>,
     plan: Plan,
     /// The view's own earlier messages, then the replaced ones; empty where it has none of its own.
     joined: Vec<Message<'a>>,
@@ -25,11 +25,11 @@ impl View<'_> {
     pub fn project(self, patch: &impl AsRef<Patch>) -> Result<Self, Error> {
         let patch = patch.as_ref();
         let full = match &self.projection {
-            Some(projection) => projection.origin(self.messages.len()).to_vec(),
+            Some(projection) => projection.origin(self.messages.len()).to_vec().into(),
             None => self.messages,
         };
         let plan = patch.plan(&full)?;
-        let stale = plan.first_edited()..patch.seen();
+        let stale = plan.first_edited()..patch.seen;
         let kept = |(index, original)| {
             let mut message = changed(original, plan.changes.get(&index));
             message.usage = message.usage.filter(|_| !stale.contains(&index));
@@ -45,7 +45,8 @@ impl View<'_> {
             .chain(inserted)
             .chain(plan.retained.map(|index| full[index].clone()))
             .chain(after)
-            .collect();
+            .collect::<Vec<_>>()
+            .into();
         let replaced = &full[plan.removed.clone()];
         let joined = if self.earlier.is_empty() { Vec::new() } else { [&self.earlier, replaced].concat() };
         Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan, joined })), ..self })
@@ -71,7 +72,7 @@ impl View<'_> {
 
 impl<'a> Projection<'a> {
     pub(crate) fn copied<'t>(&self, copy: impl Fn(&[Message<'_>]) -> Vec<Message<'t>>) -> Projection<'t> {
-        Projection { full: copy(&self.full), plan: self.plan.clone(), joined: copy(&self.joined) }
+        Projection { full: copy(&self.full).into(), plan: self.plan.clone(), joined: copy(&self.joined) }
     }
 
     pub(crate) fn earlier(&self) -> &[Message<'a>] {
@@ -136,6 +137,7 @@ impl<'a> Projection<'a> {
             let most = plan.inserted.len();
             let replaced =
                 inserted_before(next.removed.start).min(most)..inserted_before(next.removed.end).min(most);
+            plan.spared.clear();
             plan.retained = plan.retained.filter(|_| next.removed.end < end);
             plan.inserted.splice(replaced, next.inserted.iter().cloned());
             plan.removed = next.removed.start.min(start)..self.kept_index(next.removed.end);

@@ -1,4 +1,5 @@
 use std::cell::LazyCell;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use smart_compaction_overflow::{Estimator, Tokenizer, Usage};
@@ -123,8 +124,10 @@ impl View<'_> {
         reports.dedup_by_key(|(reply, _)| *reply);
         let mut end = self.messages.len();
         for (reply, usage) in reports.into_iter().rev() {
-            if let Some(message) =
-                self.messages[reply..end].iter_mut().take_while(|each| is_reply(each)).last()
+            if let Some(message) = Arc::make_mut(&mut self.messages)[reply..end]
+                .iter_mut()
+                .take_while(|each| is_reply(each))
+                .last()
             {
                 message.usage = Some(usage);
                 // The stamp proves the model, whatever dated name the reply gave for it.

@@ -7,7 +7,8 @@ use crate::{Agent, Message, Role};
 /// A request as the model would get it: system prompt, tools and messages, borrowed from the host.
 #[derive(Clone, Debug, Default)]
 pub struct View<'a> {
-    pub(crate) messages: Vec<Message<'a>>,
+    /// Shared, so that a copy or a projection of a long history costs nothing for the messages that it replaces.
+    pub(crate) messages: Arc<Vec<Message<'a>>>,
     pub(crate) earlier: Vec<Message<'a>>,
     pub(crate) earlier_numbers: Vec<usize>,
     pub(crate) agent: Option<Agent>,
@@ -24,7 +25,7 @@ pub struct View<'a> {
 impl<'a> View<'a> {
     /// A view of these messages. Edits name a message by its position here.
     pub fn new(messages: impl IntoIterator<Item = Message<'a>>) -> Self {
-        Self { messages: messages.into_iter().collect(), ..Self::default() }
+        Self { messages: Arc::new(messages.into_iter().collect()), ..Self::default() }
     }
 
     /// Adds a system prompt that is sent outside the message list.
@@ -78,21 +79,23 @@ impl<'a> View<'a> {
 
     /// Carries the text of the message at `index` whole through every checkpoint.
     pub fn pin(&mut self, index: usize) {
-        if let Some(message) = self.messages.get_mut(index) {
+        if let Some(message) = Arc::make_mut(&mut self.messages).get_mut(index) {
             message.pinned = true;
         }
     }
 
     /// Marks the user message at `index` as the host's text, not the person's.
     pub fn mark_injected(&mut self, index: usize) {
-        if let Some(message) = self.messages.get_mut(index).filter(|message| message.role == Role::User) {
+        if let Some(message) =
+            Arc::make_mut(&mut self.messages).get_mut(index).filter(|message| message.role == Role::User)
+        {
             message.role = Role::Injected;
         }
     }
 
     /// Drops the messages from `len` on, to see the request as it was earlier.
     pub fn truncate(&mut self, len: usize) {
-        self.messages.truncate(len);
+        Arc::make_mut(&mut self.messages).truncate(len);
     }
 
     /// The messages, oldest first.

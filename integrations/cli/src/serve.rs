@@ -17,7 +17,7 @@ use self::conversation::Source;
 use self::failure::{Code, Failure};
 use self::jobs::{Jobs, Work};
 use self::protocol::{CompactParams, ForecastParams, Op, Outcome, RecallParams, TrimParams, job_options};
-use self::sessions::Sessions;
+use self::sessions::{Occasion, Sessions};
 use crate::arguments::set;
 use crate::input::Input;
 
@@ -35,7 +35,8 @@ pub(crate) fn run(mut input: impl BufRead, mut output: impl Write) -> io::Result
             Op::Forecast(params) => forecast(*params),
             Op::Trim(params) => trim(*params),
             Op::Recall(params) => search(*params),
-            Op::Prepare(params) => sessions.prepare(&id, *params, &mut jobs),
+            Op::Prepare(params) => sessions.call(&id, *params, Occasion::Request, &mut jobs),
+            Op::Rest(params) => sessions.call(&id, *params, Occasion::Pause, &mut jobs),
             Op::Compact(params) => job(*params).and_then(|work| jobs.run(&id, work)),
             Op::Answer(answer) => jobs.answer(&id, answer.into()),
             Op::Finish => jobs.take(&id).and_then(Work::finish),

@@ -1,9 +1,11 @@
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use futures::stream::{self, BoxStream, StreamExt};
-use genai::chat::{ChatOptions, ChatRequest, ChatResponse, ChatStreamEvent, Tool, ToolCall, ToolResponse};
+use genai::chat::{
+    ChatMessage, ChatOptions, ChatRequest, ChatResponse, ChatStreamEvent, Tool, ToolCall, ToolResponse,
+};
 use genai::{Client, ModelSpec, ServiceTarget};
-use smart_compaction::{Breakdown, Compactor, Session, Task, Usage, recall};
+use smart_compaction::{Breakdown, Compactor, Session, Task, Usage, View, recall};
 
 use crate::summariser::{self, Summariser};
 use crate::{messages, usage};
@@ -34,6 +36,8 @@ pub struct Conversation {
     session: Session,
     summariser: Option<ModelSpec>,
     timeout: Duration,
+    /// By the wall clock, which goes on while the machine sleeps.
+    answered_at: Option<SystemTime>,
 }
 
 /// The tool with which the agent searches and opens earlier messages. [`Conversation::recall`] answers it.
@@ -52,6 +56,7 @@ impl Conversation {
             session: Session::new(),
             summariser: None,
             timeout: Duration::from_secs(300),
+            answered_at: None,
         }
     }
 
@@ -83,7 +88,7 @@ impl Conversation {
         &mut self.session
     }
 
-    /// As genai's `exec_chat`. A request that is refused as too long is compacted and sent once more.
+    /// As genai's `exec_chat`. A request that is refused as too large is compacted and sent again.
     ///
     /// # Errors
     /// genai's, and whatever prevents a compaction that the request needs.
@@ -97,12 +102,16 @@ impl Conversation {
         // Only the raw reply shows that a provider's own tools have inflated the usage.
         let options = options.cloned().unwrap_or_default().with_capture_raw_body(true);
         loop {
-            let sent = self.prepare(&target, request, Some(&options)).await?;
+            let sent = self.prepare(&target, request, &options).await?;
             match self.client.exec_chat(target.clone(), sent, Some(&options)).await {
                 Ok(response) => {
                     let counted = usage::counted(&response.usage, &response.model_iden);
                     let raw = response.captured_raw_body.as_ref().unwrap_or_default();
-                    self.session.record(Usage::of_reply(raw, counted));
+                    self.answered(Usage::of_reply(raw, counted));
+                    if !response.content.contains_tool_call() {
+                        let answer = ChatMessage::assistant(response.content.clone());
+                        self.end_turn(&target, &request.clone().append_message(answer), &options);
+                    }
                     return Ok(response);
                 }
                 Err(error) if self.session.refused(&summariser::model_error(&error)) => {}
@@ -124,19 +133,26 @@ impl Conversation {
         let target = self.client.resolve_service_target(model).await?;
         let options = options.cloned().unwrap_or_default().with_capture_usage(true);
         let events = loop {
-            let sent = self.prepare(&target, request, Some(&options)).await?;
+            let sent = self.prepare(&target, request, &options).await?;
             match open(&self.client, &target, sent, &options).await {
                 Ok(events) => break events,
                 Err(error) if self.session.refused(&summariser::model_error(&error)) => {}
                 Err(error) => return Err(Error::Genai(error)),
             }
         };
-        let is_trusted = !usage::offers_provider_tools(request);
-        let record = move |event: &genai::Result<ChatStreamEvent>| {
-            if let Ok(ChatStreamEvent::End(end)) = event {
-                let reported = end.captured_usage.as_ref().filter(|_| is_trusted);
-                self.session.record(reported.and_then(|reported| usage::counted(reported, &target.model)));
+        let (request, mut answer) = (request.clone(), Some(String::new()));
+        let record = move |event: &genai::Result<ChatStreamEvent>| match event {
+            Ok(ChatStreamEvent::Chunk(chunk)) => answer.iter_mut().for_each(|text| *text += &chunk.content),
+            Ok(ChatStreamEvent::ToolCallChunk(_)) => answer = None,
+            Ok(ChatStreamEvent::End(end)) => {
+                let reported =
+                    end.captured_usage.as_ref().filter(|_| !usage::offers_provider_tools(&request));
+                self.answered(reported.and_then(|reported| usage::counted(reported, &target.model)));
+                if let Some(answer) = answer.take().map(ChatMessage::assistant) {
+                    self.end_turn(&target, &request.clone().append_message(answer), &options);
+                }
             }
+            _ => {}
         };
         Ok(events.inspect(record).boxed())
     }
@@ -164,25 +180,50 @@ impl Conversation {
         &mut self,
         target: &ServiceTarget,
         request: &ChatRequest,
-        options: Option<&ChatOptions>,
+        options: &ChatOptions,
     ) -> Result<ChatRequest, Error> {
-        let max_tokens = options.and_then(|options| options.max_tokens).map(u64::from);
-        let history = messages::view(request, Some(&target.model));
-        let history = max_tokens.into_iter().fold(history, smart_compaction::View::with_max_output_tokens);
-        let spawn = |task: Task| {
-            let edits = task.edits();
-            let summariser = Summariser {
-                client: self.client.clone(),
-                chosen: self.summariser.clone(),
-                target: target.clone(),
-                conversation: (messages::edited(request, &edits), options.cloned().unwrap_or_default()),
-                timeout: self.timeout,
-            };
-            tokio::spawn(async move { task.run_async(|ask| summariser.ask(ask)).await })
-        };
-        let outgoing = self.session.prepare_async(&self.compactor, &history, spawn).await?;
+        let (history, spawn) = (history(target, request, options), self.spawner(target, request, options));
+        if let Some(idle) = self.answered_at.and_then(|time| time.elapsed().ok()) {
+            self.session.idle(&self.compactor, &history, idle, &spawn)?;
+        }
+        let outgoing = self.session.prepare_async(&self.compactor, &history, &spawn).await?;
         Ok(messages::edited(request, outgoing.edits()))
     }
+
+    fn answered(&mut self, usage: Option<Usage>) {
+        self.session.record(usage);
+        self.answered_at = Some(SystemTime::now());
+    }
+
+    fn end_turn(&mut self, target: &ServiceTarget, answered: &ChatRequest, options: &ChatOptions) {
+        let spawn = self.spawner(target, answered, options);
+        // The next request reports any error.
+        _ = self.session.end_turn(&self.compactor, &history(target, answered, options), spawn);
+    }
+
+    fn spawner<'r>(
+        &self,
+        target: &'r ServiceTarget,
+        request: &'r ChatRequest,
+        options: &'r ChatOptions,
+    ) -> impl Fn(Task) + use<'r> {
+        let (client, chosen, timeout) = (self.client.clone(), self.summariser.clone(), self.timeout);
+        move |task| {
+            let summariser = Summariser {
+                client: client.clone(),
+                chosen: chosen.clone(),
+                target: target.clone(),
+                conversation: (messages::edited(request, &task.edits()), options.clone()),
+                timeout,
+            };
+            tokio::spawn(async move { task.run_async(|ask| summariser.ask(ask)).await });
+        }
+    }
+}
+
+fn history<'r>(target: &ServiceTarget, request: &'r ChatRequest, options: &ChatOptions) -> View<'r> {
+    let view = messages::view(request, Some(&target.model));
+    options.max_tokens.map(u64::from).into_iter().fold(view, View::with_max_output_tokens)
 }
 
 /// genai announces a stream before the server has answered, so a refusal shows only in the event after that.

@@ -26,6 +26,8 @@ struct Seen {
     steps: usize,
     refusals: usize,
     last: String,
+    /// Whether thinking that was written after a checkpoint came back.
+    kept_thinking: bool,
 }
 
 fn signature(prefix: &[Value]) -> String {
@@ -53,6 +55,7 @@ fn reply(body: &Value, seen: &mut Seen) -> Result<Vec<Value>, String> {
         return Ok(vec![json!({"type": "text", "text": SUMMARY})]);
     }
     (seen.steps, seen.last) = (seen.steps + 1, body.to_string());
+    seen.kept_thinking |= seen.last.contains("context-checkpoint") && seen.last.contains("signature");
     let (name, input) = match seen.steps {
         ..STEPS => ("read", json!({"path": format!("src/m{}.rs", seen.steps)})),
         STEPS => ("recall", json!({"query": "checksum src/m3.rs"})),
@@ -173,7 +176,7 @@ async fn audit(window: usize, streams: bool) -> (Seen, usize) {
         "{}",
         account.0.last
     );
-    assert!(account.0.last.contains("context-checkpoint") && account.0.last.contains("signature"));
+    assert!(account.0.last.contains("context-checkpoint") && account.0.kept_thinking);
     account
 }
 

@@ -1,5 +1,5 @@
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use rig_agent::agent::{
     AgentHook, DispatchAction, DispatchEvent, HookContext, ModelSelection, ModelSelectionAction,
@@ -7,7 +7,7 @@ use rig_agent::agent::{
 };
 use rig_agent::tool::{DynamicTool, ToolOutput};
 use rig_core::DynModel;
-use rig_core::completion::CompletionRequest;
+use rig_core::completion::{CompletionRequest, CompletionResponse};
 use rig_core::effect::EffectKind;
 use rig_core::error::{ErrorKind, ErrorReport};
 use rig_core::message::{Message, ToolName};
@@ -33,8 +33,10 @@ pub struct CompactionHook {
 struct State {
     session: Session,
     models: Models,
-    /// The whole history of the last request, where it offered the recall tool.
-    history: Vec<Message>,
+    /// The last request with its whole history, for the recall tool and the end of the turn.
+    request: Option<CompletionRequest>,
+    /// By the wall clock, which goes on while the machine sleeps.
+    answered_at: Option<SystemTime>,
 }
 
 impl CompactionHook {
@@ -45,7 +47,8 @@ impl CompactionHook {
             Event::Failed(error) => tracing::warn!(%error, "compaction failed"),
             event => tracing::debug!(%event),
         });
-        let state = State { session, models: Models::new(&summariser.model), history: Vec::new() };
+        let state =
+            State { session, models: Models::new(&summariser.model), request: None, answered_at: None };
         Self { compactor, summariser, options: JobOptions::new(), state: Arc::new(Mutex::new(state)) }
     }
 
@@ -95,8 +98,9 @@ impl CompactionHook {
         let name = ToolName::new(recall::TOOL_NAME).expect("the name is not empty");
         DynamicTool::new(name, description, definition["parameters"].take(), move |arguments| {
             let state = hook.state();
-            let answer =
-                state.session.recall(&View::new(state.history.iter().map(messages::message)), &arguments);
+            let answer = state
+                .session
+                .recall(&state.request.as_ref().map(messages::view).unwrap_or_default(), &arguments);
             Box::pin(async move { Ok(ToolOutput::text(answer)) })
         })
     }
@@ -107,13 +111,15 @@ impl CompactionHook {
 
     /// The request to send in the place of this one, where a compaction is in force.
     async fn compacted(&self, request: &CompletionRequest) -> Result<Option<CompletionRequest>, Error> {
-        let (name, limits) = self.state().models.for_request(request, self.compactor.limits());
-        let compactor = self.compactor.clone().with_limits(limits);
-        let history = name.into_iter().fold(messages::view(request), View::with_model);
+        let (compactor, history) = self.for_model(request);
         // The lock cannot be held while the session waits, so a copy does the work.
         let mut session = self.session();
         session.set_options(self.options.clone());
         let spawn = |task| self.spawn(task, request);
+        if let Some(idle) = self.state().answered_at.and_then(|time| time.elapsed().ok()) {
+            // `prepare` has the same errors.
+            _ = session.idle(&compactor, &history, idle, spawn);
+        }
         let mut outcome = session.prepare_async(&compactor, &history, spawn).await;
         if matches!(outcome, Err(Error::OtherConversation)) {
             tracing::warn!("the hook was given another conversation, and starts afresh");
@@ -123,11 +129,26 @@ impl CompactionHook {
 
         let mut state = self.state();
         state.session = session;
-        if request.tools.iter().any(|tool| tool.name.as_str() == recall::TOOL_NAME) {
-            state.history.clone_from(&request.chat_history);
-        }
+        state.request = Some(request.clone());
         let outgoing = outcome?;
         Ok(outgoing.compaction().map(|_| messages::edited(request, outgoing.edits())))
+    }
+
+    fn for_model<'r>(&self, request: &'r CompletionRequest) -> (Compactor, View<'r>) {
+        let (name, limits) = self.state().models.for_request(request, self.compactor.limits());
+        (
+            self.compactor.clone().with_limits(limits),
+            name.into_iter().fold(messages::view(request), View::with_model),
+        )
+    }
+
+    fn end_turn(&self, answer: &CompletionResponse) {
+        let Some(mut request) = self.state().request.take() else { return };
+        request.chat_history.push(Message::assistant(answer.text()));
+        let ((compactor, history), mut session) = (self.for_model(&request), self.session());
+        // The next request reports any error.
+        _ = session.end_turn(&compactor, &history, |task| self.spawn(task, &request));
+        self.state().session = session;
     }
 
     fn spawn(&self, task: Task, request: &CompletionRequest) {
@@ -161,6 +182,11 @@ impl AgentHook for CompactionHook {
             let mut state = self.state();
             state.session.record(summariser::usage(response));
             state.models.learn(response);
+            state.answered_at = Some(SystemTime::now());
+            drop(state);
+            if response.tool_calls().next().is_none() {
+                self.end_turn(response);
+            }
         }
         OutcomeAction::Proceed
     }
@@ -170,7 +196,7 @@ impl AgentHook for CompactionHook {
         if let SettledOutcome::Error(error) = event.outcome
             && self.state().session.refused(&ModelError::new(None, error))
         {
-            tracing::warn!("the request was too long, and is compacted when it is sent again");
+            tracing::warn!("the request was too large, and is compacted when it is sent again");
         }
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn view(request: &CompletionRequest) -> View<'_> {
     request.max_tokens.into_iter().fold(view, View::with_max_output_tokens)
 }
 
-pub(crate) fn message(message: &rig::Message) -> Message<'_> {
+fn message(message: &rig::Message) -> Message<'_> {
     match message {
         rig::Message::System { content } => Message::text(Role::System, content),
         rig::Message::User { content } => {

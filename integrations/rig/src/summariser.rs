@@ -54,7 +54,7 @@ pub(crate) fn usage(response: &CompletionResponse) -> Option<Usage> {
     Usage::of_reply(&response.raw, counted)
 }
 
-pub(crate) fn model_error(report: &ErrorReport) -> ModelError {
+fn model_error(report: &ErrorReport) -> ModelError {
     let status = report.provider_response_status().map(|status| status.as_u16());
     ModelError::new(status, report.provider_response_body().unwrap_or(&report.message))
         .with_headers(|name| report.provider_response_headers()?.get(name)?.to_str().ok())

@@ -1,10 +1,12 @@
 //! A host that keeps a session beside a generated history, and checks every request that it sends.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use serde_json::Value;
 use smart_compaction::{Compactor, Config, Error, Event, Limits, ModelError, Outgoing, Session, Task, Usage};
 
+use super::habits::Habit;
 use crate::promises::format::Format;
 use crate::promises::history::{Ending, History, Turn};
 use crate::promises::model::{Answer, BAD};
@@ -12,6 +14,7 @@ use crate::promises::{count, provider};
 
 pub(super) struct Host {
     pub(super) history: History,
+    pub(super) habits: Vec<Habit>,
     pub(super) session: Session,
     pub(super) compactor: Compactor,
     /// Handed out, and not yet run.
@@ -29,6 +32,7 @@ impl Host {
     pub(super) fn new(format: Format, config: Config) -> Self {
         let mut host = Self {
             history: History::of(format, [Turn::USER]),
+            habits: Vec::new(),
             session: Session::new(),
             compactor: Compactor::from_config(config).unwrap().with_counter(count),
             tasks: Vec::new(),
@@ -69,9 +73,25 @@ impl Host {
         self.events.lock().unwrap().iter().filter(|event| matches!(event, Event::Compacted(_))).count()
     }
 
+    /// The history as the host's habits leave it.
+    pub(super) fn body(&self) -> Value {
+        let mut body = self.history.body.clone();
+        self.habits.iter().for_each(|habit| habit.edit(self.history.format, &mut body));
+        body
+    }
+
+    /// Tells the session that the turn has ended, and then of a pause.
+    pub(super) fn rest(&mut self, seconds: u64) {
+        let body = self.body();
+        let (view, idle) = (self.history.format.view(&body), Duration::from_secs(seconds));
+        self.session.end_turn(&self.compactor, &view, |task| self.tasks.push(task)).unwrap();
+        self.session.idle(&self.compactor, &view, idle, |task| self.tasks.push(task)).unwrap();
+    }
+
     pub(super) fn prepare(&mut self) -> Result<Outgoing, Error> {
+        let body = self.body();
         for _ in 0..4 {
-            let view = self.history.format.view(&self.history.body);
+            let view = self.history.format.view(&body);
             if let Some(outgoing) = self.session.poll(&self.compactor, &view, |task| self.tasks.push(task))? {
                 return Ok(outgoing);
             }
@@ -86,7 +106,7 @@ impl Host {
         let format = self.history.format;
         loop {
             let outgoing = self.prepare()?;
-            let sent = format.project(&self.history.body, &outgoing).unwrap();
+            let sent = format.project(&self.body(), &outgoing).unwrap();
             let tokens = provider::tokens(&format.view(&sent), true);
             self.check(&sent, &outgoing, tokens);
             let refusal = format!("prompt is too long: {tokens} tokens > {} maximum", self.real_limit);
@@ -116,7 +136,7 @@ impl Host {
         let window = self.compactor.limits().window_tokens();
         assert!(outgoing.forecast().at_most() < outgoing.forecast().ceiling(), "{:?}", outgoing.forecast());
         assert!(tokens <= window, "{tokens} tokens in a window of {window}");
-        if format.check(&self.history.body).is_ok() {
+        if format.check(&self.body()).is_ok() {
             format.check(sent).unwrap_or_else(|error| panic!("{error} in {sent}"));
         }
         assert!(!sent.to_string().contains(BAD), "a bad reply was stored");

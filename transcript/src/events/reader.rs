@@ -58,6 +58,18 @@ impl Reader {
         spans(text, &self.host_text.iter().chain(self.agent.host_text()).collect::<Vec<_>>())
     }
 
+    pub(crate) fn with_agent(self, agent: Agent) -> Self {
+        Self { agent, ..self }
+    }
+
+    /// What the user typed in this message.
+    pub(crate) fn typed<'m>(&self, message: &'m Message<'_>) -> impl Iterator<Item = &'m str> {
+        let spans = message.texts().filter(|_| self.is_users(message)).flat_map(|text| self.spans(text));
+        spans.filter_map(|(meaning, text)| {
+            matches!(meaning, Meaning::Words | Meaning::CommandName).then_some(text)
+        })
+    }
+
     /// All that these messages show, in reading order: each result stands with its call.
     pub fn events<'m>(&self, messages: impl IntoIterator<Item = &'m Message<'m>>) -> Vec<Event<'m>> {
         let messages = &Vec::from_iter(messages)[..];

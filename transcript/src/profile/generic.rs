@@ -57,8 +57,12 @@ pub(crate) static GENERIC: LazyLock<Profile> = LazyLock::new(|| {
             ToolRule::new("recall").with_purpose(Purpose::Recall, "query|message"),
         ]
         .into(),
-        host_text: [Meaning::Reminder.reminders(&[""]), Meaning::Attachment.elements("file_content")]
-            .concat(),
+        host_text: [
+            Meaning::Reminder.reminders(&[""]),
+            Meaning::Attachment.elements("file_content"),
+            Meaning::Note.elements("removed-media"),
+        ]
+        .concat(),
         frames: vec![
             (Header, "Exit code", Exit),
             (Header, "Process exited with code", Exit),

@@ -63,7 +63,7 @@ impl Dialect {
     pub(super) fn apply(&self, body: &mut Value, patch: &Patch) -> Result<Vec<Value>, Error> {
         let view = self.view(body)?;
         let (edits, reasons) = (patch.edits(&view)?, self.has_reasoning_content(body));
-        if view.messages.len() <= patch.seen() {
+        if view.messages.len() <= patch.seen {
             return self.edit(body, edits, reasons);
         }
         // Replies that came since lose their bound reasoning, which a tool turn in progress may need.
@@ -71,7 +71,7 @@ impl Dialect {
         let removed = self.edit(&mut edited, edits, reasons)?;
         let is_invalid = |body| matches!(self.verify(body), Err(Error::Invalid { .. }));
         if is_invalid(&edited) && !is_invalid(body) {
-            return Err(Error::Changed { message: patch.seen() });
+            return Err(Error::Changed { message: patch.seen });
         }
         *body = edited;
         Ok(removed)

@@ -5,6 +5,9 @@ use serde_json::{Value, json};
 use super::media;
 use crate::Part;
 
+const ONE_PIXEL: &str = "data:image/png;base64,\
+    iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg==";
+
 /// What a pointer leads to.
 #[derive(Clone, Copy)]
 pub(super) enum Target {
@@ -83,7 +86,9 @@ pub(super) fn remove(item: &mut Value, pointer: &str) {
         }
         (Value::Object(fields), _) => match fields.get_mut(key) {
             // A computer call's output must be a screenshot.
-            Some(screenshot) if key == "output" && screenshot.is_object() => {}
+            Some(screenshot) if key == "output" && screenshot.is_object() => {
+                *screenshot = json!({"type": screenshot["type"], "image_url": ONE_PIXEL});
+            }
             Some(required) if key == "content" || key == "output" => *required = "".into(),
             _ => fields.retain(|name, _| name != key),
         },

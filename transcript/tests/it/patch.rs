@@ -190,7 +190,7 @@ proptest! {
                 if remove { Edit::RemovePart { message, part } } else { Edit::SetText { message, part, text: "cut".into() } }
             });
             // A stand-in for an emptied message is not rewritten again.
-            let is_stand_in = |message: usize| own.messages().get(message).is_some_and(|message| message.texts().any(|text| text.starts_with('[')));
+            let is_stand_in = |message: usize| own.messages().get(message).is_some_and(|message| message.texts().any(|text| text.contains("to save space")));
             let changes: Vec<Edit> = changes.filter(|edit| !matches!(edit, Edit::SetText { message, .. } if is_stand_in(*message))).collect();
             let patch = |view| Patch::new(view, 1..1 + cut, inserted.clone(), changes.clone());
             list = spliced(&own, own.edits(&patch(&own)).unwrap());

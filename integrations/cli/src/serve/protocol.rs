@@ -22,6 +22,8 @@ pub(super) enum Op {
     Version,
     RecallTool,
     Prepare(Box<PrepareParams>),
+    /// `end_turn`, or `idle`, which is the same with `idle_ms`.
+    Rest(Box<PrepareParams>),
     Recall(Box<RecallParams>),
     Forecast(Box<ForecastParams>),
     Compact(Box<CompactParams>),
@@ -73,6 +75,7 @@ impl Envelope<'_> {
             Some("version") => Ok(Op::Version),
             Some("recall_tool") => Ok(Op::RecallTool),
             Some("prepare") => parse("params", params).map(Op::Prepare),
+            Some("end_turn" | "idle") => parse("params", params).map(Op::Rest),
             Some("recall") => parse("params", params).map(Op::Recall),
             Some("forecast") => parse("params", params).map(Op::Forecast),
             Some("compact") => parse("params", params).map(Op::Compact),
@@ -82,7 +85,7 @@ impl Envelope<'_> {
             Some("trim") => parse("params", params).map(Op::Trim),
             _ => Err(Failure::new(
                 Code::BadRequest,
-                "`op` must be version, prepare, recall, recall_tool, forecast, compact, answer, finish, cancel or trim",
+                "`op` must be version, prepare, end_turn, idle, recall, recall_tool, forecast, compact, answer, finish, cancel or trim",
             )),
         }
     }
@@ -127,6 +130,7 @@ pub(super) struct PrepareParams {
     pub(super) usage: Option<Usage>,
     pub(super) refused: Option<HostError>,
     pub(super) compact: Option<Demand>,
+    pub(super) idle_ms: Option<u64>,
     #[serde(default)]
     pub(super) no_model: bool,
     pub(super) running: Option<Vec<Running>>,

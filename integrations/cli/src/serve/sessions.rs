@@ -1,8 +1,9 @@
-//! The `prepare` op. The client holds each session; the server keeps one only to collect the summary that it awaits.
+//! The ops of a session. The client holds each session; the server keeps one only to collect the summary that it awaits.
 
 use std::collections::VecDeque;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::mpsc::{self, Receiver};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -24,7 +25,7 @@ pub(super) struct Stored {
 #[derive(Serialize)]
 pub(super) struct Prepared {
     session: Stored,
-    /// Absent where the request must wait for the job.
+    /// Absent where nothing is to be sent.
     #[serde(flatten)]
     change: Option<Change>,
     wait: bool,
@@ -33,6 +34,13 @@ pub(super) struct Prepared {
     job: Option<Value>,
     meter: Breakdown,
     events: Vec<Value>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Occasion {
+    Request,
+    /// Nothing is sent, so nothing waits.
+    Pause,
 }
 
 struct Live {
@@ -47,17 +55,18 @@ struct Live {
 pub(super) struct Sessions(VecDeque<Live>);
 
 impl Sessions {
-    pub(super) fn prepare(
+    pub(super) fn call(
         &mut self,
         id: &Value,
         mut params: PrepareParams,
+        occasion: Occasion,
         jobs: &mut Jobs,
     ) -> Result<Outcome, Failure> {
         let stored = params.session.take().unwrap_or_default();
         let place = self.0.iter().position(|live| Some(&live.name) == stored.live.as_ref());
         let mut live = place.and_then(|place| self.0.remove(place)).unwrap_or_else(Live::new);
         live.session.restore(stored.state);
-        let outcome = live.prepare(id, params, jobs);
+        let outcome = live.call(id, params, occasion, jobs);
         // After an error the client still has its old session, which lacks a summary that has just come.
         if jobs.of_session(&live.name).is_some() || outcome.is_err() && place.is_some() {
             self.0.push_back(live);
@@ -75,7 +84,13 @@ impl Live {
         Self { name: format!("{:016x}", RandomState::new().hash_one(())), session, events }
     }
 
-    fn prepare(&mut self, id: &Value, params: PrepareParams, jobs: &mut Jobs) -> Result<Prepared, Failure> {
+    fn call(
+        &mut self,
+        id: &Value,
+        params: PrepareParams,
+        occasion: Occasion,
+        jobs: &mut Jobs,
+    ) -> Result<Prepared, Failure> {
         let Self { name, session, events } = self;
         let compactor = Compactor::from_config(params.config)?;
         let source = Source::new(params.conversation, params.body)?;
@@ -92,8 +107,12 @@ impl Live {
             session.compact(demand.focus.as_deref());
         }
 
+        if let Some(open) = jobs.of_session(name).filter(|_| params.no_model) {
+            jobs.take(&open)?.finish()?;
+        }
+
         let (mut request, mut unopened) = (None, None);
-        let mut outgoing = session.poll(&compactor, &history, |task| {
+        let mut spawn = |task: Task| {
             if params.no_model {
                 return task.finish();
             }
@@ -101,18 +120,21 @@ impl Live {
                 Ok(Outcome::Request(first)) => request = Some(first),
                 outcome => unopened = outcome.err(),
             }
-        })?;
+        };
+        if let Some(idle) = params.idle_ms.map(Duration::from_millis) {
+            session.idle(&compactor, &history, idle, &mut spawn)?;
+        }
+        let outgoing = match occasion {
+            Occasion::Request => session.poll(&compactor, &history, spawn)?,
+            Occasion::Pause => session.end_turn(&compactor, &history, spawn).map(|()| None)?,
+        };
         if let Some(failure) = unopened {
             return Err(failure);
-        }
-        if let Some(open) = jobs.of_session(name).filter(|_| params.no_model && outgoing.is_none()) {
-            jobs.take(&open)?.finish()?;
-            outgoing = session.poll(&compactor, &history, Task::finish)?;
         }
         let job = jobs.of_session(name);
         Ok(Prepared {
             change: outgoing.as_ref().map(|outgoing| input.projection(outgoing)).transpose()?,
-            wait: outgoing.is_none(),
+            wait: occasion == Occasion::Request && outgoing.is_none(),
             meter: session.breakdown(&compactor, &history)?,
             events: events.try_iter().map(describe).collect(),
             session: Stored { state: session.clone(), live: job.is_some().then(|| name.clone()) },

@@ -302,6 +302,23 @@ fn a_summary_reaches_only_the_conversation_that_it_came_from() {
 }
 
 #[test]
+fn a_summary_started_at_the_end_of_a_turn_goes_in_after_a_long_pause() {
+    let (mut server, near) = (Server::start(), params_with("config", json!({"window": 20_000})));
+    let ended = server.call(1, "end_turn", near.clone())["prepared"].take();
+    assert!(ended["wait"] == false && ended["request"].is_object() && ended.get("edits").is_none());
+    while server.call(1, "answer", json!({"reply": {"text": SUMMARY}}))["request"].is_object() {}
+
+    let mut params = resumed(near, &ended);
+    for (idle_ms, is_compacted) in [(299_000, false), (300_000, true)] {
+        params["idle_ms"] = idle_ms.into();
+        params["session"] = server.call(2, "idle", params.clone())["prepared"]["session"].take();
+        params["idle_ms"].take();
+        let prepared = server.call(3, "prepare", params.clone())["prepared"].take();
+        assert_eq!(prepared["edits"].to_string().contains("Use metres."), is_compacted);
+    }
+}
+
+#[test]
 fn abandoned_jobs_make_way_for_new_ones() {
     let mut server = Server::start();
     for id in 0..=64 {
