@@ -1,9 +1,9 @@
 use std::collections::{HashSet, VecDeque};
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, Input, MatchKind};
 use memchr::{memchr, memrchr};
-use once_cell::sync::Lazy;
 
 /// Literals, with a bar between them.
 const SIGNS: &str = "error|Error|ERR|fail|Fail|FAIL|panic|PANIC|fatal|Fatal|FATAL|xception|Traceback|ssert|denied|\
@@ -12,7 +12,7 @@ const SIGNS: &str = "error|Error|ERR|fail|Fail|FAIL|panic|PANIC|fatal|Fatal|FATA
 
 /// The search itself is done with SIMD, so the automaton that is quickest to build will do.
 #[allow(clippy::expect_used, reason = "the signs are a constant, and the tests use them")]
-static SIGN: Lazy<AhoCorasick> = Lazy::new(|| {
+static SIGN: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let mut builder = AhoCorasick::builder();
     builder.match_kind(MatchKind::LeftmostFirst).kind(Some(AhoCorasickKind::NoncontiguousNFA));
     builder.build(SIGNS.split('|')).expect("a few short literals fit")

@@ -1,4 +1,5 @@
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::markdown::{Fences, fence, lines};
@@ -7,18 +8,18 @@ use crate::prompts::is_guidance;
 use crate::quote::unquote_body;
 use crate::{Sections, Summary};
 
-static THINKING: Lazy<Regex> = Lazy::new(|| {
+static THINKING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?s)^\s*<(?:think|thinking|thought|reasoning|analysis)>(?:.*?</(?:think|thinking|thought|reasoning|analysis)>|.*)",
     )
 });
 // `## 1. Title`, `**1. Title**` or `1. **Title**`.
-static HEADING: Lazy<Regex> = Lazy::new(|| {
+static HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^ {0,3}(?:(#{1,4})[ \t]*(?:\*\*)?|\*\*)([0-9]{1,3})(?:[.):](?:[ \t*]|$|[^\x00-\x7F])|[．、])|^([0-9]{1,3})\. \*\*",
     )
 });
-static STATE_TAG: Lazy<Regex> = Lazy::new(|| {
+static STATE_TAG: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "^<(pinned-text|user-words|(?:read|changed|touched|modified)-files|working-names|recent-commands|\
          running-work|running-subagents|worktree-state|recent-turns|checkpoint-notes|protected-facts|\
@@ -26,10 +27,10 @@ static STATE_TAG: Lazy<Regex> = Lazy::new(|| {
          standing-instructions|actions-taken|recall-index|earlier-excerpts|recent-context-summarized)[ />]",
     )
 });
-static OUTER_TAG: Lazy<Regex> =
-    Lazy::new(|| pattern(r"^</?(?:summary|previous-summary|context-checkpoint)(?: [^>]*)?>$"));
-static IDENTIFIERS: Lazy<Regex> = Lazy::new(|| pattern(r"^(?:#{1,4} *|\*\*)Retained [Ii]dentifiers"));
-static TOOL_MARKUP: Lazy<Regex> = Lazy::new(|| {
+static OUTER_TAG: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^</?(?:summary|previous-summary|context-checkpoint)(?: [^>]*)?>$"));
+static IDENTIFIERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:#{1,4} *|\*\*)Retained [Ii]dentifiers"));
+static TOOL_MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(?:<(?:[a-z]+:)?(?:tool_calls?|tool_use|function_calls|invoke name|function)[>= ]|<[|｜][^>]{0,20}(?:tool|DSML|python_tag)|\[TOOL_CALLS\]|\[Call [^\]]+\]: )",
     )

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::pattern::pattern;
@@ -14,10 +14,10 @@ const NO_LABEL: &str = "[]: ";
 const LABEL_CODES: [(&str, &str); 5] =
     [("%", "%25"), ("\n", "%0A"), ("\r", "%0D"), ("<", "%3C"), ("]:", "%5D:")];
 
-static IS_BARE: Lazy<Regex> = Lazy::new(|| pattern(&format!("^(?:{BARE_LABEL}|)$")));
-static PASSAGE_LABEL: Lazy<Regex> =
-    Lazy::new(|| pattern(&format!(r"(?m)^\[(?:{BARE_LABEL}|=[^<\r\n]*?|)\]: ?")));
-static ITEM_LABEL: Lazy<Regex> = Lazy::new(|| pattern(r"^\[.*?\]: "));
+static IS_BARE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("^(?:{BARE_LABEL}|)$")));
+static PASSAGE_LABEL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&format!(r"(?m)^\[(?:{BARE_LABEL}|=[^<\r\n]*?|)\]: ?")));
+static ITEM_LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\[.*?\]: "));
 
 /// A kind of fact that code appends to the summary.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -1,6 +1,7 @@
 //! Sorts a summary that someone else wrote into our sections, by the words of its headings.
 
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::checkpoint::{CLOSING, LEAD_IN, OPENING};
@@ -22,7 +23,7 @@ const TOPICS: [(&[&str], usize); 6] = [
 ];
 
 // `## Goal`, `**Goal**`, or Claude Code's `1. Primary Request and Intent:`.
-static HEADING: Lazy<Regex> = Lazy::new(|| {
+static HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(?:##? +(?:[0-9]+\. +)?(.{1,60})|(?:[0-9]+\. +)?\*\*([^*]{1,40})\*\*:?|[0-9]+\. +([A-Za-z ]{1,40}):)\s*$",
     )

@@ -2,8 +2,8 @@
 //! has backslashes there gets one more, so taking one away always restores it.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::{Captures, Regex};
 
 use crate::pattern::pattern;
@@ -19,14 +19,14 @@ const TAGS: &str = "context-checkpoint|pinned-text|user-words|read-files|changed
     standing-instructions|actions-taken|recall-index|earlier-excerpts|kept-turns|\
     previous-summary|summary-focus|conversation-checkpoint|recent-context";
 
-static DELIMITER: Lazy<Regex> = Lazy::new(|| {
+static DELIMITER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
         r"(?mR)<\\*/?(?:{PLAIN_TAG}|(?i-u:{TAGS}))(?:[ \t/>]|$)|^\[\\*(?:{BARE_LABEL}|=[^<\r\n]*?|)\]:|^#\\*## Retained Identifiers"
     ))
 });
 
 // Only a summary's text can be mistaken for a heading, so a user's numbered plan stays as typed.
-static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"(?m)^#\\*# [0-9]+\.(?: |$)"));
+static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^#\\*# [0-9]+\.(?: |$)"));
 
 /// Neutralises the tags and role labels of checkpoints and summary requests, and changes nothing else.
 ///

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::block::IDENTIFIERS_HEADING;
@@ -10,7 +10,7 @@ use crate::quote::unquote_body;
 use crate::wrapper::{self, Wrapper};
 use crate::{Block, Checkpoint, Entry, Header, Number, Summary, takeover};
 
-static HEADING: Lazy<Regex> = Lazy::new(|| pattern(r"\n\n## [0-9]+\. .*\n"));
+static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"\n\n## [0-9]+\. .*\n"));
 
 /// Why a text was not read as a checkpoint. [`Summary::from_prose`] can still carry it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

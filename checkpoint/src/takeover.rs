@@ -1,6 +1,7 @@
 //! Reads the checkpoints of Pi, and of the smart-compaction plugins for OpenCode and Pi.
 
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::block::IDENTIFIERS_HEADING;
@@ -9,12 +10,12 @@ use crate::wrapper::Wrapper;
 use crate::{Block, Checkpoint, Entry, Number, Sections, Summary};
 
 // Outside a wrapper the text must have the whole shape, since a user's own plan may have some of it.
-static PLUGIN: Lazy<Regex> = Lazy::new(|| {
+static PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?s)^(?:> \*\*Context Checkpoint\*\*:[^\n]*\s+)?#{2,4} 1\. Primary Goal.*\n#{2,4} 6\. Resume Anchor",
     )
 });
-static PLAIN_PI: Lazy<Regex> = Lazy::new(|| {
+static PLAIN_PI: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?s)^## Goal\n.*\n## Constraints & Preferences\n.*\n## Progress\n.*\n## Next Steps\n.*\n## Critical Context\n",
     )

@@ -1,6 +1,7 @@
 //! What hosts put around a summary when they send it to a model.
 
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
+
 use regex::Regex;
 
 use crate::Entry;
@@ -8,16 +9,16 @@ use crate::pattern::pattern;
 
 /// Each wrapper's first words, and what follows them up to the summary. The words are compared first, so that an
 /// ordinary message compiles no pattern.
-static OPENINGS: [(Wrapper, &str, &Lazy<Regex>); 4] = [
+static OPENINGS: [(Wrapper, &str, &LazyLock<Regex>); 4] = [
     (Wrapper::OpenCode, "<conversation-checkpoint>", &OPENCODE),
     (Wrapper::Pi, "The conversation history before this point was compacted", &PI),
     (Wrapper::LeadIn, "This session is being continued from a previous conversation", &LEAD_IN),
     (Wrapper::LeadIn, "Another language model started to solve this problem", &LEAD_IN),
 ];
-static OPENCODE: Lazy<Regex> = Lazy::new(|| pattern(r"^\s*(?:[^<\n].*\s+){0,3}<summary>\s*"));
-static PI: Lazy<Regex> = Lazy::new(|| pattern(r"^.*\s+<summary>\s*"));
-static LEAD_IN: Lazy<Regex> = Lazy::new(|| pattern(r"^.*\s+(?:Summary:\s+)?"));
-static RECENT_LABEL: Lazy<Regex> = Lazy::new(|| {
+static OPENCODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[^<\n].*\s+){0,3}<summary>\s*"));
+static PI: LazyLock<Regex> = LazyLock::new(|| pattern(r"^.*\s+<summary>\s*"));
+static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^.*\s+(?:Summary:\s+)?"));
+static RECENT_LABEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?m)^\[(?:(User|Assistant|Assistant reasoning|Assistant tool call|Tool result|Tool error|Shell|Synthetic context)\]: |(?:Skill activated|Attached [^\s:]+): .*\]$)",
     )

@@ -1,7 +1,7 @@
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::found::{Found, Kind};
@@ -9,7 +9,7 @@ use crate::pattern::{compile, starts_word};
 use crate::url;
 
 /// Each branch matches as much as it can, so that `1.2.3.4.5` is refused whole and `1.2.3.4` is not found in it.
-static CANDIDATE: Lazy<Regex> = Lazy::new(|| {
+static CANDIDATE: LazyLock<Regex> = LazyLock::new(|| {
     compile(
         r"(?x-u)
           ://

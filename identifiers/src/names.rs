@@ -1,6 +1,6 @@
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::find::find;
@@ -8,7 +8,7 @@ use crate::found::{Found, Kind};
 use crate::pattern::{compile, past_escape};
 
 /// A Windows path, or words joined by `_`, `.`, `/`, `-` or a change of case. Plain words never match.
-static WORD: Lazy<Regex> = Lazy::new(|| {
+static WORD: LazyLock<Regex> = LazyLock::new(|| {
     let letter = r"\u{c0}-\u{1fff}\u{3040}-\u{d7ff}";
     // Other scripts count only inside a path's segment, since prose may run straight on from a name.
     let segment = format!(r"(?:/[0-9A-Za-z_-]*[{letter}][0-9A-Za-z_{letter}-]*)+[./][0-9A-Za-z]?");

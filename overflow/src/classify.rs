@@ -1,8 +1,8 @@
 //! Status alone misleads: a bad key can be 400, and no credit anything from 400 to 429. So wording decides first.
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::ErrorKind::{self, *};
@@ -83,15 +83,15 @@ const WORDINGS: [(ErrorKind, &str); 18] = [
     ),
 ];
 
-static RULES: Lazy<[(ErrorKind, Regex); 18]> =
-    Lazy::new(|| WORDINGS.map(|(kind, words)| (kind, regex(words))));
+static RULES: LazyLock<[(ErrorKind, Regex); 18]> =
+    LazyLock::new(|| WORDINGS.map(|(kind, words)| (kind, regex(words))));
 
 /// An SDK's error text often opens with the status, or names it.
-static STATUS: Lazy<Regex> = Lazy::new(|| {
+static STATUS: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?:^|\b(?:status|status.code|error code|http|error)\W{1,3})([45][0-9]{2})(?:$|[\s:,.)}])")
 });
 
-static LIMIT: Lazy<Regex> = Lazy::new(|| {
+static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         &[
             r"(?:>|\\u003e) N maximum",
@@ -108,16 +108,16 @@ static LIMIT: Lazy<Regex> = Lazy::new(|| {
     )
 });
 
-static OUTPUT_LIMIT: Lazy<Regex> = Lazy::new(|| {
+static OUTPUT_LIMIT: LazyLock<Regex> = LazyLock::new(|| {
     regex(r"(?:>|\\u003e|limit|limit of|at most|equal to|<=|\[1,) \W?([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+)")
 });
 
-static IS_BYTES: Lazy<Regex> = Lazy::new(|| regex(BYTES));
+static IS_BYTES: LazyLock<Regex> = LazyLock::new(|| regex(BYTES));
 
 /// A gateway that has sent status 200 already gives the real one as the error's code.
-static CODE: Lazy<Regex> = Lazy::new(|| regex(r#""code" ?: ?"?([45][0-9]{2})\b"#));
+static CODE: LazyLock<Regex> = LazyLock::new(|| regex(r#""code" ?: ?"?([45][0-9]{2})\b"#));
 
-static WAIT: Lazy<Regex> = Lazy::new(|| {
+static WAIT: LazyLock<Regex> = LazyLock::new(|| {
     regex(
         r"(?:try again in|retry in|retry after|retrydelay)\W{1,6}(?:([0-9]+)m)??([0-9]+(?:\.[0-9]+)?) ?(ms|s)",
     )

@@ -1,8 +1,7 @@
 //! A secret that only the question before it gives away.
 
 use std::ops::Range;
-
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
 
 use super::assignment::is_location;
 use super::clues::Clues;
@@ -36,7 +35,7 @@ const NOUNS: [(Wanted, &str); 3] = [
     ),
 ];
 /// The first word of each noun.
-static NOUN_STARTS: Lazy<Clues> = Lazy::new(|| {
+static NOUN_STARTS: LazyLock<Clues> = LazyLock::new(|| {
     Clues::new(NOUNS.iter().flat_map(|(_, nouns)| nouns.split(' ')).filter_map(|noun| noun.split('_').next()))
 });
 /// English puts the head of a phrase last: "the password policy" asks for no password.

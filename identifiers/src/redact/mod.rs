@@ -13,8 +13,7 @@ mod value;
 
 use std::borrow::Cow;
 use std::ops::Range;
-
-use once_cell::sync::Lazy;
+use std::sync::LazyLock;
 
 use self::clues::Clues;
 pub use self::known::KnownSecrets;
@@ -24,7 +23,7 @@ pub(crate) const MARK: &str = "[REDACTED]";
 /// A replaced secret can uncover another beside it. The cap keeps a text built for that linear.
 const MAX_PASSES: usize = 4;
 
-static CLUES: Lazy<Clues> = Lazy::new(|| {
+static CLUES: LazyLock<Clues> = LazyLock::new(|| {
     let places =
         [private_key::CLUE, "://", "Bearer ", " -u ", " --user ", "IDENTIFIED ", "identified by ", ":5432:"];
     let clues =

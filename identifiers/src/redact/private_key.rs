@@ -1,8 +1,8 @@
 //! PEM and PGP private keys: whole, cut off at the end, inside JSON, or behind a diff's or a listing's prefixes.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::pattern::{compile, trailing};
@@ -15,7 +15,7 @@ const GAP: &str = r#"(?:[\s"',+>*\#|:-] | \\+[nrt"] | [0-9]+(?:\t|\\t|(?u:→)|[
     | (?:Proc-Type|DEK-Info|Version|Comment):[\x20-\[\]-~]*)"#;
 
 /// The rest of the `BEGIN` line, then lines of base64. Only the last, and PGP's checksum, may be short.
-static BODY: Lazy<Regex> = Lazy::new(|| {
+static BODY: LazyLock<Regex> = LazyLock::new(|| {
     let digit = "[0-9A-Za-z+/=]";
     let line = format!("[0-9A-Za-z/]{digit}{{15,}}");
     compile(&format!(

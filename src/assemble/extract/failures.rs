@@ -1,8 +1,8 @@
 //! What failed, and what came of it.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use super::calls;
@@ -19,14 +19,14 @@ const OUTPUT_BYTES: usize = 4000;
 /// A remark this many events after the call is taken to be about it.
 const REMARK_REACH: usize = 4;
 
-static DIAGNOSIS: Lazy<Regex> =
-    Lazy::new(|| pattern(r"(?i-u:(?:error|exception)(?: [a-z]+[0-9]+)?[:\[]|panicked)|^[×✖✗] "));
-static CAUSE: Lazy<Regex> = Lazy::new(|| {
+static DIAGNOSIS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u:(?:error|exception)(?: [a-z]+[0-9]+)?[:\[]|panicked)|^[×✖✗] "));
+static CAUSE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i-u)error\b|exception\b|\bfail|panic|fatal|denied|not found|no such|cannot|undefined|timed out|assert",
     )
 });
-static FRAME: Lazy<Regex> = Lazy::new(|| {
+static FRAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)^(?:</?[a-z_]+>(?:-?[0-9]+</[a-z_]+>)?$|(?:error: )?exit.code|(?:process|command) exited|traceback|.*: \((?:none|empty)\)$)",
     )

@@ -1,8 +1,8 @@
 //! What the agent said: its reports and its decisions.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
-use once_cell::sync::Lazy;
 use regex::Regex;
 
 use crate::identifiers::sentences;
@@ -17,7 +17,7 @@ const BRIEF_BYTES: usize = 260;
 /// A shorter sentence only points at a decision.
 const MIN_DECISION_BYTES: usize = 40;
 
-static DECISION: Lazy<Regex> = Lazy::new(|| {
+static DECISION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         "(?i)(?-u:\\b)(?:(?:i|we)(?:'ll|'ve| will| have)? (?:decided|chose|opted|go with|went with|ruled out)|\
          decided to|(?:i'll|we'll|i will|we will|let's) .{3,120}(?:instead|rather than)|\
@@ -25,8 +25,8 @@ static DECISION: Lazy<Regex> = Lazy::new(|| {
     )
 });
 // What was only considered may have been dropped since, and would read as settled.
-static GUESS: Lazy<Regex> =
-    Lazy::new(|| pattern(r"(?i-u)\b(?:might|maybe|perhaps|likely|probably|could|if|wait)\b|\?$"));
+static GUESS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i-u)\b(?:might|maybe|perhaps|likely|probably|could|if|wait)\b|\?$"));
 
 /// The agent's texts, each with the index of its message and whether it ended a turn.
 pub(super) fn spoken<'m>(events: &[Event<'m>]) -> impl DoubleEndedIterator<Item = (usize, &'m str, bool)> {
