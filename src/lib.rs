@@ -57,7 +57,6 @@ mod ledger;
 mod plan;
 
 // Used by several stages.
-mod binding;
 mod pattern;
 mod render;
 mod shares;
@@ -76,6 +75,10 @@ pub use overflow::{ErrorKind, Forecast, Limits, Mode, ModelError, Usage};
 pub use report::{Attempt, Method, ModelChoice, Report};
 pub use session::{Breakdown, Event, Outgoing, Session, Task};
 pub use transcript::{Agent, Binding, Edit, HostText, Message, Part, Role, ToolRule, UsageLog, View};
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/configuration.md")]
+struct ConfigurationPage;
 
 pub use smart_compaction_bounding as bounding;
 pub use smart_compaction_checkpoint as checkpoint;

@@ -40,7 +40,7 @@ static TOOL_MARKUP: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{}", .defects.join("; "))]
 pub struct Rejection {
-    defects: Vec<String>,
+    pub(crate) defects: Vec<String>,
 }
 
 impl Sections {

@@ -22,7 +22,7 @@ const TOPICS: [(&[&str], usize); 6] = [
     (&["progress", "accomplished", "done", "completed", "pending", "remaining"], PROGRESS),
 ];
 
-// `## Goal`, `**Goal**`, or Claude Code's `1. Primary Request and Intent:`.
+// `## Goal`, `**Goal**`, or `1. Primary Request and Intent:`.
 static HEADING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^(?:##? +(?:[0-9]+\. +)?(.{1,60})|(?:[0-9]+\. +)?\*\*([^*]{1,40})\*\*:?|[0-9]+\. +([A-Za-z ]{1,40}):)\s*$",
@@ -38,7 +38,7 @@ impl Summary {
         let (wrapper, inner) = wrapper::open(text);
         let prose =
             wrapper.close(inner).filter(|(_, recent)| recent.is_empty()).map_or(inner, |(prose, _)| prose);
-        // Claude Code drafts its summary first, and keeps the draft.
+        // A host may keep the model's draft above its summary.
         let draft = prose.strip_prefix("Analysis:").and_then(|rest| rest.split_once("\nSummary:"));
         Self::new(sections, sort(draft.map_or(prose, |(_, summary)| summary)))
     }

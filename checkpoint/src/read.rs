@@ -40,11 +40,10 @@ fn damaged(cause: impl Into<String>) -> ReadError {
 }
 
 impl Checkpoint {
-    /// Reads a checkpoint: bare, in Pi's or OpenCode's wrapper, or after Claude Code's or Codex's lead-in.
+    /// Reads a checkpoint: bare, or in what a host puts around a summary.
     ///
-    /// OpenCode's recent context is added to [`Block::Recent`], unless the number `covered` is 1.
-    /// Checkpoints written by Pi and by the smart-compaction plugins for OpenCode and Pi are taken
-    /// over as round 1.
+    /// A wrapper's recent context is added to [`Block::Recent`], unless the number `covered` is 1.
+    /// A host's own summary with lists of files is taken over as round 1.
     pub fn read(text: &str) -> Result<Self, ReadError> {
         let (wrapper, inner) = wrapper::open(text);
         let inner = with_plain_line_ends(inner);

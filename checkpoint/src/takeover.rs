@@ -1,4 +1,4 @@
-//! Reads the checkpoints of Pi, and of the smart-compaction plugins for OpenCode and Pi.
+//! Takes over summaries that end in lists of files: a host's own, and those of the plugins that preceded this library.
 
 use std::sync::LazyLock;
 
@@ -15,7 +15,7 @@ static PLUGIN: LazyLock<Regex> = LazyLock::new(|| {
         r"(?s)^(?:> \*\*Context Checkpoint\*\*:[^\n]*\s+)?#{2,4} 1\. Primary Goal.*\n#{2,4} 6\. Resume Anchor",
     )
 });
-static PLAIN_PI: LazyLock<Regex> = LazyLock::new(|| {
+static PLAIN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?s)^## Goal\n.*\n## Constraints & Preferences\n.*\n## Progress\n.*\n## Next Steps\n.*\n## Critical Context\n",
     )
@@ -26,8 +26,8 @@ const ENTITIES: [(&str, &str); 5] =
 
 pub(crate) fn read(text: &str, wrapper: Wrapper) -> Option<Checkpoint> {
     let is_plugin = text.starts_with(['>', '#']) && PLUGIN.is_match(text);
-    let is_pi = || text.starts_with('#') && PLAIN_PI.is_match(text);
-    if !is_plugin && !is_pi() && !matches!(wrapper, Wrapper::Pi | Wrapper::OpenCode) {
+    let is_plain = || text.starts_with('#') && PLAIN.is_match(text);
+    if !is_plugin && !is_plain() && !matches!(wrapper, Wrapper::Summary | Wrapper::WithRecent) {
         return None;
     }
     // Taken from the end, so that a block quoted in the prose is not mistaken for the real one.

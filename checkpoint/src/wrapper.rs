@@ -10,13 +10,13 @@ use crate::pattern::pattern;
 /// Each wrapper's first words, and what follows them up to the summary. The words are compared first, so that an
 /// ordinary message compiles no pattern.
 static OPENINGS: [(Wrapper, &str, &LazyLock<Regex>); 4] = [
-    (Wrapper::OpenCode, "<conversation-checkpoint>", &OPENCODE),
-    (Wrapper::Pi, "The conversation history before this point was compacted", &PI),
+    (Wrapper::WithRecent, "<conversation-checkpoint>", &WITH_RECENT),
+    (Wrapper::Summary, "The conversation history before this point was compacted", &SUMMARY),
     (Wrapper::LeadIn, "This session is being continued from a previous conversation", &LEAD_IN),
     (Wrapper::LeadIn, "Another language model started to solve this problem", &LEAD_IN),
 ];
-static OPENCODE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[^<\n].*\s+){0,3}<summary>\s*"));
-static PI: LazyLock<Regex> = LazyLock::new(|| pattern(r"^.*\s+<summary>\s*"));
+static WITH_RECENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\s*(?:[^<\n].*\s+){0,3}<summary>\s*"));
+static SUMMARY: LazyLock<Regex> = LazyLock::new(|| pattern(r"^.*\s+<summary>\s*"));
 static LEAD_IN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^.*\s+(?:Summary:\s+)?"));
 static RECENT_LABEL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -27,10 +27,12 @@ static RECENT_LABEL: LazyLock<Regex> = LazyLock::new(|| {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Wrapper {
     None,
-    /// A sentence before the summary, as Claude Code and Codex write it.
+    /// A sentence before the summary.
     LeadIn,
-    Pi,
-    OpenCode,
+    /// A sentence, then the summary in its element.
+    Summary,
+    /// An element around the summary and the recent turns.
+    WithRecent,
 }
 
 /// The wrapper that the text opens with, and all that follows its opening.
@@ -44,14 +46,14 @@ pub(crate) fn open(text: &str) -> (Wrapper, &str) {
 }
 
 impl Wrapper {
-    /// Splits what follows the opening into the summary and OpenCode's recent context.
+    /// Splits what follows the opening into the summary and the recent context.
     /// `None` if the wrapper is not closed.
     pub(crate) fn close(self, text: &str) -> Option<(&str, &str)> {
         let text = text.trim_end();
         let (summary, recent) = match self {
             Self::None | Self::LeadIn => (text, ""),
-            Self::Pi => (text.strip_suffix("</summary>")?, ""),
-            Self::OpenCode => {
+            Self::Summary => (text.strip_suffix("</summary>")?, ""),
+            Self::WithRecent => {
                 let text = text.strip_suffix("</conversation-checkpoint>")?.trim_end();
                 match text.split_once("</summary>\n\n<recent-context>\n") {
                     Some((summary, recent)) => (summary, recent.strip_suffix("</recent-context>")?),
@@ -63,7 +65,7 @@ impl Wrapper {
     }
 }
 
-/// OpenCode's recent context under our labels.
+/// The wrapper's recent context under our labels.
 pub(crate) fn recent_entries(recent: &str) -> Vec<Entry> {
     let mut entries = Vec::new();
     let mut push = |label: &str, text: &str| {
@@ -91,7 +93,7 @@ pub(crate) fn recent_entries(recent: &str) -> Vec<Entry> {
         };
     }
     push(&label, &recent[start..]);
-    // OpenCode writes a call as `name(JSON)`; our label has the name already.
+    // The host writes a call as `name(JSON)`; our label has the name already.
     for entry in &mut entries {
         let arguments = entry.label().strip_prefix("Call ").and_then(|name| {
             entry.text().strip_prefix(name)?.strip_prefix('(')?.strip_suffix(')').map(str::to_owned)

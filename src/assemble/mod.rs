@@ -14,8 +14,7 @@ use std::collections::BTreeMap;
 
 use crate::assemble::excerpts::Excerpts;
 use crate::assemble::identifiers::Retained;
-use crate::binding::Marks;
-use crate::checkpoint::{Checkpoint, Number, Summary};
+use crate::checkpoint::{Checkpoint, Marks, Number, Summary};
 use crate::config::setup::{Setup, agent_number};
 use crate::forecast::{ACKNOWLEDGEMENT, native};
 use crate::ledger::{Ledger, RunningWork};

@@ -1,6 +1,5 @@
 use super::settings::Settings;
-use crate::binding;
-use crate::checkpoint::{Checkpoint, Number, Prompts, Sections};
+use crate::checkpoint::{Checkpoint, Marks, Number, Prompts, Sections};
 use crate::forecast::Forecaster;
 use crate::overflow::{Estimator, Forecast, Limits};
 use crate::transcript::events::Reader;
@@ -44,5 +43,5 @@ impl Setup {
 
 /// A checkpoint's first line holds only numbers.
 pub(crate) fn agent_number(agent: Agent) -> u64 {
-    binding::number(agent.name()).into()
+    Marks::number(agent.name()).into()
 }

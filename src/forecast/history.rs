@@ -42,7 +42,7 @@ impl<'v> History<'v> {
             .map_or(0, |kept| first_kept.saturating_add(usize::try_from(kept).unwrap_or(usize::MAX)))
             .max(stub::cleared_at(messages));
 
-        // Claude Code gives its own notices the model `<synthetic>`.
+        // A host may give its own notices the model `<synthetic>`.
         let mut authors = messages.iter().rev().take(RECENT_MESSAGES).filter_map(Message::model);
         let model = view.model().or_else(|| authors.find(|name| !name.starts_with('<')));
         let mut carried = Learnt::read(&header);

@@ -5,7 +5,6 @@ mod ladder;
 pub(crate) mod options;
 mod prompt;
 pub(crate) mod request;
-mod substance;
 pub(crate) mod writer;
 pub(crate) mod written;
 

@@ -1,7 +1,6 @@
 //! Builds a job's next request, inside the summariser's window.
 
-use crate::binding;
-use crate::checkpoint::{Block, RequestParts, Summary};
+use crate::checkpoint::{Block, Marks, RequestParts, Summary};
 use crate::config::setup::Setup;
 use crate::job::ladder::{Ladder, Sent};
 use crate::plan::Plan;
@@ -136,9 +135,9 @@ pub(crate) fn next(
 fn bound_so_far(plan: &Plan<'_>) -> String {
     let words =
         plan.previous_checkpoint().into_iter().flat_map(|previous| previous.entries(Block::UserWords));
-    let line = |text: &str| format!("#{} {}", binding::number(text), text.replace('\n', " "));
+    let line = |text: &str| format!("#{} {}", Marks::number(text), text.replace('\n', " "));
     words
-        .filter(|entry| entry.label().contains(binding::MAY_BIND))
+        .filter(|entry| entry.label().contains(Marks::LABEL))
         .map(|entry| line(entry.text()))
         .collect::<Vec<_>>()
         .join("\n")

@@ -6,7 +6,6 @@ use crate::config::setup::Setup;
 use crate::job::basis::Basis;
 use crate::job::ladder::Ladder;
 use crate::job::prompt::{self, Asked, Progress, Sources};
-use crate::job::substance::{self, Given};
 use crate::job::written::{Prose, Written};
 use crate::overflow::{ErrorKind, ModelError, Usage};
 use crate::plan::Plan;
@@ -234,9 +233,6 @@ impl<'v> Writer<'v> {
         if let Some(defect) = reply.defect() {
             return Err(defect);
         }
-        let sections = &self.basis.setup().sections;
-        let summary =
-            sections.accept(&self.redactor.apply(&reply.text)).map_err(|defects| defects.to_string())?;
         let (setup, plan) = (self.basis.setup(), self.basis.plan());
         let texts = || {
             plan.view
@@ -252,12 +248,11 @@ impl<'v> Writer<'v> {
             ends.iter().find_map(|end| request.prompt.rsplit_once(end)).unwrap_or(("", &request.prompt));
         let conversation = if request.follows_history { texts() } else { shown.to_owned() };
         let instructions = [setup.prompts.system(), instructions].join("\n");
-        let given = Given {
-            conversation: &conversation,
-            instructions: &instructions,
-            previous: self.progress.summary.as_ref(),
-        };
-        substance::judge(&summary, &given, sections)
+        let (reply, previous) = (self.redactor.apply(&reply.text), self.progress.summary.as_ref());
+        setup
+            .sections
+            .judge(&reply, &conversation, &instructions, previous)
+            .map_err(|defects| defects.to_string())
     }
 }
 

@@ -15,8 +15,11 @@ const VERDICT_LINES: usize = 30;
 const FAILED: &str = "failed";
 
 impl Ledger {
-    pub(super) fn add_command(&mut self, entry: Entry) {
-        self.commands.supersede(&command_key(entry.text().lines().next().unwrap_or_default()), entry.clone());
+    /// Two long commands may differ only in what the entry cuts off, so `whole` tells them apart.
+    pub(super) fn add_command(&mut self, entry: Entry, whole: &str) {
+        let line = entry.text().lines().next().unwrap_or_default();
+        let key = [command_key(line), if line.ends_with('…') { command_key(whole) } else { String::new() }];
+        self.commands.supersede(&key.concat(), entry);
     }
 
     pub(super) fn close_commands(&mut self) {
@@ -63,14 +66,15 @@ fn latest_verdict(output: &str, may_have_failed: bool) -> Option<&str> {
             && !line.contains("exited with code")
     };
     let lines = || output.lines().rev().take(VERDICT_LINES).map(str::trim).filter(is_output);
-    let saying = |words: &[&str]| {
-        lines().find(|line| {
-            line.split(|letter: char| !letter.is_alphanumeric()).any(|word| words.contains(&word))
-        })
+    let saying = |line: &str, words: &[&str]| {
+        line.split(|letter: char| !letter.is_alphanumeric())
+            .any(|word| words.iter().any(|each| each.eq_ignore_ascii_case(word)))
     };
-    saying(&["passed", "failed", "passing", "failing", "FAIL", "FAILED", "PASS"]).or_else(|| {
-        saying(&["error", "Error", "ERROR", "errors", "fatal"])
-            .or_else(|| lines().next())
-            .filter(|_| may_have_failed)
-    })
+    let is_tally = |line: &&str| {
+        saying(line, &["pass", "passed", "passing", "fail", "failed", "failing"])
+            && (line.contains(|letter: char| letter.is_ascii_digit()) || line.starts_with(['F', 'P']))
+    };
+    let trouble =
+        || lines().find(|line| saying(line, &["error", "errors", "fatal"])).or_else(|| lines().next());
+    lines().find(is_tally).or_else(|| may_have_failed.then(trouble).flatten())
 }

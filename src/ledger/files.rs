@@ -30,6 +30,7 @@ impl Ledger {
             .for_each(|path| add(&mut self.read, "", path, clipper));
         for change in &call.changes {
             let label = match call.returned() {
+                _ if change.is_confirmed && change.deletes => "deleted".to_owned(),
                 _ if change.is_confirmed => String::new(),
                 Some(result) if call.command.is_none() => {
                     format!("unconfirmed, the tool said \"{}\"", clipper.lines(result, MAX_RESULT_BYTES))
@@ -67,6 +68,7 @@ fn add(list: &mut List<Entry>, label: &str, path: &str, clipper: Clipper<'_>) {
 
 /// A file that was changed once for certain stays so.
 fn supersede(list: &mut List<Entry>, key: &str, entry: Entry) {
-    let is_certain = list.get(key).is_some_and(|earlier| earlier.label().is_empty());
+    let is_certain =
+        list.get(key).is_some_and(|earlier| earlier.label().is_empty()) && entry.label() != "deleted";
     list.supersede(key, if is_certain { Entry::new("", entry.text()) } else { entry });
 }

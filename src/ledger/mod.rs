@@ -22,8 +22,7 @@ pub use running::RunningWork;
 pub(crate) use tasks::Tasks;
 pub(crate) use words::{SMALL_TALK_BYTES, Word};
 
-use crate::binding::{self, Marks};
-use crate::checkpoint::{Block, Checkpoint, Entry};
+use crate::checkpoint::{Block, Checkpoint, Entry, Marks};
 use crate::render::clip::Clipper;
 use crate::transcript::events::{Call, Event, Fact};
 use crate::transcript::{Meaning, Message};
@@ -65,7 +64,7 @@ impl Ledger {
         seed.into_iter().for_each(|seed| ledger.carry_instructions(seed));
         entries(Block::Actions).iter().rev().for_each(|entry| ledger.actions.add(entry.clone()));
         ledger.carry_files(entries(Block::ReadFiles), entries(Block::ChangedFiles), clipper);
-        entries(Block::Commands).iter().rev().for_each(|entry| ledger.add_command(entry.clone()));
+        entries(Block::Commands).iter().rev().for_each(|entry| ledger.add_command(entry.clone(), ""));
         entries(Block::Running).iter().rev().for_each(|entry| ledger.carry_running(entry));
 
         for events in history.events.chunk_by(|a, b| a.message == b.message) {
@@ -120,8 +119,8 @@ impl Ledger {
 
     fn add_call(&mut self, call: &Call<'_>, clipper: Clipper<'_>) {
         self.add_files(call, clipper);
-        if let Some(entry) = commands::entry(call, clipper) {
-            self.add_command(entry);
+        if let Some((entry, command)) = commands::entry(call, clipper).zip(call.command.as_ref()) {
+            self.add_command(entry, &command.line);
         }
         if call.purpose.is_none() && !call.name.is_empty() {
             self.actions.add(actions::entry(call, clipper));
@@ -145,8 +144,7 @@ impl Ledger {
     /// Ranks the messages that the summariser pointed at. A number that is no message's does nothing.
     pub(crate) fn mark(&mut self, marks: &Marks) {
         for word in self.words.iter_mut() {
-            word.binds =
-                (word.binds || marks.binding.contains(&word.number)) && !marks.lifted.contains(&word.number);
+            word.binds = marks.binds(word.number, word.binds);
         }
     }
 
@@ -156,8 +154,8 @@ impl Ledger {
         let texts: Vec<_> = whole.words.iter().map(|word| word.text.as_str()).collect();
         if let Some(found) = originals(self.words.iter().map(|word| word.text.as_str()), &texts) {
             let bound = self.words.iter().zip(found).filter(|(word, _)| word.binds);
-            let bound: HashSet<_> = bound.map(|(_, original)| binding::number(original)).collect();
-            whole.words.iter_mut().for_each(|word| word.binds = bound.contains(&binding::number(&word.text)));
+            let bound: HashSet<_> = bound.map(|(_, original)| Marks::number(original)).collect();
+            whole.words.iter_mut().for_each(|word| word.binds = bound.contains(&Marks::number(&word.text)));
             self.words = whole.words;
         }
         for (own, whole) in [

@@ -4,8 +4,7 @@ use std::collections::HashSet;
 
 use super::question::question;
 use super::{History, Ledger};
-use crate::binding::{self, MAY_BIND};
-use crate::checkpoint::Entry;
+use crate::checkpoint::{Entry, Marks};
 use crate::render::clip::Clipper;
 use crate::transcript::events::{Event, Fact};
 use crate::transcript::{Meaning, Part, Role, utc_date};
@@ -42,7 +41,7 @@ impl Word {
     pub(crate) fn entry(&self, text: &str, with_date: bool) -> Entry {
         let date =
             self.date.as_ref().filter(|_| with_date).map(|date| format!(", {date}")).unwrap_or_default();
-        let flags = [(self.binds, MAY_BIND), (self.was_interrupted, INTERRUPTED)];
+        let flags = [(self.binds, Marks::LABEL), (self.was_interrupted, INTERRUPTED)];
         let flags: String = flags.iter().filter(|(is_set, _)| *is_set).map(|(_, flag)| *flag).collect();
         Entry::new([if self.is_open { OPEN } else { "earlier" }, &flags, &date, &self.setting].concat(), text)
     }
@@ -54,7 +53,7 @@ impl Ledger {
         for entry in entries {
             let mut setting = entry.label().trim_start_matches(char::is_alphabetic);
             let mut take = |flag| setting.strip_prefix(flag).map(|rest| setting = rest).is_some();
-            let (binds, was_interrupted) = (take(MAY_BIND), take(INTERRUPTED));
+            let (binds, was_interrupted) = (take(Marks::LABEL), take(INTERRUPTED));
             if let Some((day, rest)) = setting.split_at_checked(", 2000-01-01".len())
                 && day.bytes().filter(u8::is_ascii_digit).count() == 8
                 && day.matches('-').count() == 2
@@ -78,8 +77,7 @@ impl Ledger {
         let message = history.messages[index];
         let date = message.time().map(utc_date);
         let word = |setting| Word { is_open: true, date: date.clone(), setting, ..Word::default() };
-        let answering =
-            |question: &str| format!(", answering \"{}\"", clipper.line(question, MAX_QUESTION_BYTES));
+        let quoting = |lead, text: &str| format!(", {lead} \"{}\"", clipper.line(text, MAX_QUESTION_BYTES));
         let (mut typed, mut attached, mut call) = (None, Vec::new(), None);
         for Event { fact, .. } in events {
             match fact {
@@ -89,7 +87,9 @@ impl Ledger {
                 }
                 Fact::Host(Meaning::Attachment, _) if message.role() == Role::User => attached.push("file"),
                 Fact::Called(called) => call = Some(called),
-                Fact::Answered(question, answer) => self.say(answer, word(answering(question)), clipper),
+                Fact::Answered(question, answer) => {
+                    self.say(answer, word(quoting("answering", question)), clipper)
+                }
                 Fact::Refused(words) => {
                     let call = call.map(|call| clipper.call(call, MAX_NAME_BYTES)).unwrap_or_default();
                     self.say(words, word(format!(", refusing {call}")), clipper);
@@ -107,7 +107,7 @@ impl Ledger {
             (!attached.is_empty()).then(|| {
                 format!(", with attached {}", clipper.line(&attached.join(" and "), MAX_NAME_BYTES))
             }),
-            reply.and_then(|reply| question(reply, typed)).map(answering),
+            reply.and_then(|reply| question(reply, typed)).map(|end| quoting("after", end)),
         ];
         self.say(typed, word(setting.into_iter().flatten().collect()), clipper);
     }
@@ -118,7 +118,7 @@ impl Ledger {
         let key = format!("{}\n{text}", word.setting);
         let binds = word.binds || self.words.get(&key).is_some_and(|earlier| earlier.binds);
         if !text.is_empty() {
-            self.words.supersede(&key, Word { text, binds, number: binding::number(words), ..word });
+            self.words.supersede(&key, Word { text, binds, number: Marks::number(words), ..word });
         }
     }
 

@@ -83,7 +83,7 @@ impl<'r> Clipper<'r> {
     pub(crate) fn path(self, path: &str) -> String {
         let start =
             path.rmatch_indices(['/', '\\']).nth(2).filter(|_| path.len() > 40).map_or(0, |(at, _)| at + 1);
-        self.line(&path[start..], 160)
+        [if start > 0 { "…/" } else { "" }, &self.line(&path[start..], 160)].concat()
     }
 
     fn redacted(self, text: &str, max_bytes: usize) -> String {

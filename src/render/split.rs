@@ -1,7 +1,7 @@
 //! Splits events into pieces, whole and in reading order.
 
 use super::piece::{Body, Label, Piece};
-use crate::binding;
+use crate::checkpoint::Marks;
 use crate::transcript::events::{Event, Fact};
 use crate::transcript::{Meaning, Message, Part, Role};
 
@@ -23,7 +23,7 @@ pub(super) fn pieces<'m>(
         match &event.fact {
             Fact::Said(words) => {
                 let (number, speaker) =
-                    (is_numbered.then(|| binding::number(words)), messages[event.message].speaker());
+                    (is_numbered.then(|| Marks::number(words)), messages[event.message].speaker());
                 push(Label::User, Body::Speech { number, speaker, words }, None, false);
             }
             Fact::Host(meaning, text) if !text.is_empty() => {

@@ -296,3 +296,23 @@ fn a_date_stands_wherever_the_day_changes() {
         );
     }
 }
+
+#[test]
+fn an_aborted_command_has_not_failed_a_deleted_file_says_so_and_context_was_not_written() {
+    let mut host = Host::default();
+    host.say(Role::User, "Tidy up.").call("bash", json!({"command": "npm test"}), "Command aborted", true);
+    host.call("bash", json!({"command": "rm old.json"}), "", false);
+    host.call(
+        "edit",
+        json!({"path": "a.ts", "oldText": "stays()", "newText": "first()\nstays()\nlast()"}),
+        "",
+        false,
+    );
+    let checkpoint = host.compact(&config(8_000).with_agent("pi".to_owned()), |_| None);
+    assert_eq!(
+        lines(&checkpoint, Block::Commands),
+        ["ok: rm old.json", "returned: npm test\n=> Command aborted"]
+    );
+    assert_eq!(lines(&checkpoint, Block::ChangedFiles), [": a.ts", "deleted: old.json"]);
+    assert!(!checkpoint.to_string().contains("stays()"));
+}

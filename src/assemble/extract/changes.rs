@@ -30,14 +30,13 @@ fn describe(Replacement { old, new, .. }: &Replacement, clipper: Clipper<'_>) ->
     let Some(old) = old else { return Some("written whole".to_owned()) };
     let put_in = difference(new, old).map(|lines| ("put in", lines));
     let (verb, lines) = put_in.or_else(|| Some(("took out", difference(old, new)?)))?;
-    Some(format!("the last edit {verb} `{}`", clipper.lines(&lines, SNIPPET_BYTES)))
+    Some(format!("an edit {verb} `{}`", clipper.lines(&lines, SNIPPET_BYTES)))
 }
 
-/// From the first line that `other` lacks to the last, so that the snippet is code as it stands in the file.
+/// The lines that `other` lacks. Those that both have were only the edit's context.
 pub(in crate::assemble) fn difference(text: &str, other: &str) -> Option<String> {
     let other: HashSet<&str> = other.lines().map(str::trim).chain([""]).collect();
-    let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
-    let differs = |line: &&str| !other.contains(line);
-    let span = &lines[lines.iter().position(differs)?..=lines.iter().rposition(differs)?];
-    Some(span[..span.len().min(MAX_LINES)].join("\n"))
+    let lines: Vec<_> =
+        text.lines().map(str::trim).filter(|line| !other.contains(line)).take(MAX_LINES).collect();
+    (!lines.is_empty()).then(|| lines.join("\n"))
 }

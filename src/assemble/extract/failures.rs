@@ -49,6 +49,7 @@ pub(super) fn notes(events: &[Event<'_>], clipper: Clipper<'_>) -> Vec<Note> {
     }
     failures.sort_by_key(|(last, ..)| *last == Outcome::Succeeded);
 
+    let last_request = events.iter().rposition(|event| matches!(event.fact, Fact::Said(_)));
     let mut seen = HashSet::new();
     let notes = failures.into_iter().filter_map(|(last, place, call)| {
         let mut rest = Some(clipper.line(&cause(&call.output()), 220))
@@ -59,9 +60,16 @@ pub(super) fn notes(events: &[Event<'_>], clipper: Clipper<'_>) -> Vec<Note> {
         let later = match last {
             Outcome::Succeeded => PASSED_LATER,
             Outcome::Unknown => ", and was tried again later",
+            Outcome::Failed if last_request.is_some_and(|request| place < request) => {
+                ", before the latest request"
+            }
             Outcome::Failed => "",
         };
-        Some(Note::about(events[place].message, &subject(call, clipper), &format!("{later}: {rest}")))
+        Some(Note::about(
+            events[place].message,
+            &subject(call, clipper),
+            &format!("{later}: its output has {rest}"),
+        ))
     });
     notes.take(MAX_FAILURES).collect()
 }
@@ -78,7 +86,8 @@ pub(super) fn mark_passed<'n>(
         commands.map(|(_, call)| (subject(call, clipper), call.outcome)).collect::<HashMap<_, _>>()
     });
     for note in notes {
-        let end = note.find("` failed: ").map(|at| at + "` failed".len());
+        let end =
+            note.find("` failed").filter(|_| !note.contains(PASSED_LATER)).map(|at| at + "` failed".len());
         if let Some(end) = end.filter(|end| outcomes.get(&note[..*end]) == Some(&Outcome::Succeeded)) {
             note.insert_str(end, PASSED_LATER);
         }
@@ -114,6 +123,9 @@ fn cause(output: &str) -> String {
 }
 
 fn remark<'m>(after: &[Event<'m>]) -> Option<&'m str> {
-    let near = after.iter().take(REMARK_REACH).take_while(|event| !matches!(event.fact, Fact::Said(_)));
+    let near = after
+        .iter()
+        .take(REMARK_REACH)
+        .take_while(|event| !matches!(event.fact, Fact::Said(_) | Fact::Called(_)));
     near.into_iter().find_map(|event| if let Fact::Spoke(text, _) = event.fact { Some(text) } else { None })
 }

@@ -54,6 +54,8 @@ pub struct Change {
     pub path: String,
     /// Whether the history shows that the change was made.
     pub is_confirmed: bool,
+    /// The change deletes the file.
+    pub deletes: bool,
     pub(super) by_command: bool,
     /// Nothing ran after it, so it was not made if the call failed.
     pub(super) is_last: bool,
@@ -116,7 +118,18 @@ impl<'m> Call<'m> {
         };
         if is_whole {
             (self.purpose, self.argument, self.reads) = (Some(purpose), argument.to_owned(), reads);
-            let change = |path| Change { path, is_confirmed: true, by_command: false, is_last: true };
+            let patch = (purpose == Purpose::Patch).then(|| self.arguments.text(keys::PATCH)).flatten();
+            let patch = patch.as_deref().unwrap_or(self.arguments.source());
+            let deletes = |path: &str| {
+                purpose == Purpose::Patch && patch.contains(&format!("\n*** Delete File: {path}\n"))
+            };
+            let change = |path: String| Change {
+                deletes: deletes(&path),
+                path,
+                is_confirmed: true,
+                by_command: false,
+                is_last: true,
+            };
             self.changes = changes.into_iter().map(change).collect();
             if let Some(line) = line {
                 shell::read(self, line, self.arguments.text(keys::FOLDER));

@@ -51,6 +51,8 @@ pub(super) fn settle<'m>(
         texts(sign).map(|rest| first_word(rest).to_owned()).chain(values).next()
     };
 
+    let is_aborted = runs && texts(Sign::Aborted).next().is_some();
+    let flag = flag.filter(|_| !is_aborted);
     // Where the host says that a command succeeded, an exit code in its text is the program's own.
     let exit_code = word(Sign::Exit).filter(|_| runs || is(&[Patch])).and_then(|code| code.parse().ok());
     let exit_code =

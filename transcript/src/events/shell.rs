@@ -50,7 +50,10 @@ pub(super) fn read(call: &mut Call<'_>, line: String, folder: Option<String>) {
             || simple.is_conditional && next.is_some_and(|next| next.is_alternative);
         let is_last = next.is_none() && simple.outputs.is_empty();
         call.reads.extend(reads.into_iter().filter(is_file).filter_map(locate));
-        let change = |path| Change { path, is_confirmed: !may_be_skipped, by_command: true, is_last };
+        let deletes =
+            (program == "rm" || program == "git" && rest.first() == Some(&"rm")) && simple.outputs.is_empty();
+        let change =
+            |path| Change { path, deletes, is_confirmed: !may_be_skipped, by_command: true, is_last };
         call.changes.extend(changes.into_iter().filter_map(locate).map(change));
         if is_patch {
             break;

@@ -111,6 +111,8 @@ pub(crate) enum Sign {
     /// The status of polled work follows.
     Status,
     Failed,
+    /// The user stopped the call, so it neither failed nor succeeded, whatever its flag.
+    Aborted,
     /// A file was changed.
     Written,
     /// The user refused the call. Any text that follows is theirs.

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use crate::profile::Mark::{Text, Tool};
 use crate::profile::Place::{Header, Key, Start};
-use crate::profile::Sign::{Exit, Failed, Running, Written};
+use crate::profile::Sign::{Aborted, Exit, Failed, Running, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, Script, ToolRule};
 #[cfg(feature = "logs")]
 pub(super) use log::READER;
@@ -82,7 +82,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Start, "Script completed", Written),
         (Start, "Script failed", Failed),
         (Start, "apply_patch verification failed", Failed),
-        (Start, "aborted", Failed),
+        (Start, "aborted", Aborted),
     ],
     notices: vec![("\"agent_id\":", "\"status\":"), ("\"agent_path\":", "\"status\":")],
     proposal: Some(("proposed_plan", "Implement the plan.")),

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use crate::profile::Mark::{Text, Tool};
 use crate::profile::Place::{Footer, Start};
-use crate::profile::Sign::{Approved, Exit, Failed, Refused, Running, Written};
+use crate::profile::Sign::{Aborted, Approved, Exit, Failed, Refused, Running, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, ToolRule};
 #[cfg(feature = "logs")]
 pub(super) use log::READER;
@@ -47,7 +47,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Footer, "Background PIDs:", Running),
         (Footer, "Exit Code:", Exit),
         (Start, "Command was automatically cancelled", Failed),
-        (Start, "Command was cancelled", Failed),
+        (Start, "Command was cancelled", Aborted),
         (Start, "Successfully ", Written),
     ],
     ..Profile::default()

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use crate::profile::Mark::{Text, Tool};
 use crate::profile::Place::{Footer, Start};
-use crate::profile::Sign::{Approved, Failed, Refused, Running, Status, Written};
+use crate::profile::Sign::{Aborted, Approved, Failed, Refused, Running, Status, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, ToolRule};
 #[cfg(feature = "logs")]
 pub(super) use log::READER;
@@ -51,7 +51,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Start, "<…sessionID=", Running),
         (Footer, "bash tool terminated command after", Failed),
         (Footer, "shell tool terminated command after", Failed),
-        (Footer, "User aborted the command", Failed),
+        (Footer, "User aborted the command", Aborted),
         (Start, "Edit applied successfully", Written),
         (Start, "Wrote file successfully", Written),
     ],

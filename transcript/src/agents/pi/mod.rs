@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use crate::profile::Mark::{Text, Tool};
 use crate::profile::Place::{Footer, Key, Start};
-use crate::profile::Sign::{Exit, Failed, Running, Written};
+use crate::profile::Sign::{Aborted, Exit, Failed, Running, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, ToolRule};
 #[cfg(feature = "logs")]
 pub(super) use log::READER;
@@ -71,7 +71,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Footer, "(Command exited with code", Exit),
         (Footer, "Process exited with code", Exit),
         (Footer, "Command timed out", Failed),
-        (Footer, "Command aborted", Failed),
+        (Footer, "Command aborted", Aborted),
         (Start, "Successfully ", Written),
     ],
     flags_failures: true,

@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use crate::binding::Marks;
-use crate::checkpoint::{Sections, Summary};
+use crate::{Marks, Rejection, Sections, Summary};
 
 /// Words are compared by this many letters, so that their forms match. A shorter one says little about the subject.
 const STEM_LETTERS: usize = 5;
@@ -16,45 +15,47 @@ const MIN_LOOP_WORDS: usize = 60;
 /// The labels of a transcript are ours, not the conversation's.
 const LABELS: [&str; 5] = ["assis", "conte", "reaso", "resul", "failu"];
 
-/// What the model was given.
-pub(super) struct Given<'g> {
-    pub(super) conversation: &'g str,
-    pub(super) instructions: &'g str,
-    pub(super) previous: Option<&'g Summary>,
-}
+impl Sections {
+    /// As [`accept`](Self::accept), but also rejects a reply that loops, repeats the `instructions`, is not about the
+    /// `conversation`, or drops the `previous` summary. A reply is accepted or rejected whole.
+    pub fn judge(
+        &self,
+        reply: &str,
+        conversation: &str,
+        instructions: &str,
+        previous: Option<&Summary>,
+    ) -> Result<Summary, Rejection> {
+        // The marks of earlier stretches hold, whether or not the model repeats them.
+        let mut marks = Marks::default();
+        let previous =
+            previous.map(|previous| marks.take(previous, self).bodies().join("\n")).unwrap_or_default();
+        let reply = marks.take(&self.accept(reply)?, self);
+        let bodies: HashSet<&str> =
+            reply.bodies().iter().map(String::as_str).filter(|body| *body != "None.").collect();
+        let text = bodies.iter().copied().collect::<Vec<_>>().join("\n");
+        let (new, old) = (HashSet::from_iter(stems(&text)), HashSet::<_>::from_iter(stems(&previous)));
 
-/// The summary to store, or why there is none in the reply. A reply is accepted or rejected whole.
-pub(super) fn judge(reply: &Summary, given: &Given<'_>, sections: &Sections) -> Result<Summary, String> {
-    // The marks of earlier stretches hold, whether or not the model repeats them.
-    let mut marks = Marks::default();
-    let previous =
-        given.previous.map(|previous| marks.take(previous, sections).bodies().join("\n")).unwrap_or_default();
-    let reply = marks.take(reply, sections);
-    let bodies: HashSet<&str> =
-        reply.bodies().iter().map(String::as_str).filter(|body| *body != "None.").collect();
-    let text = bodies.iter().copied().collect::<Vec<_>>().join("\n");
-    let (new, old) = (HashSet::from_iter(stems(&text)), HashSet::<_>::from_iter(stems(&previous)));
-
-    let defect = if bodies.iter().any(|body| loops(body)) {
-        "it says the same thing over and over"
-    } else if repeats(&text, given.instructions) {
-        "it only repeats the instructions"
-    } else if !is_about(
-        &text,
-        &new,
-        &[given.conversation, &previous].join("\n"),
-        bodies.len() < 2 && reply.bodies().len() > 2,
-    ) {
-        "it says nothing of this conversation; use the conversation's own language, names and values"
-    } else if old.len() >= MIN_STEMS
-        && new.len() < old.len() / 2
-        && new.intersection(&old).count() <= old.len() / 20
-    {
-        "it has next to nothing of the previous summary, which it replaces"
-    } else {
-        return Ok(marks.put(&reply, sections));
-    };
-    Err(defect.to_owned())
+        let defect = if bodies.iter().any(|body| loops(body)) {
+            "it says the same thing over and over"
+        } else if repeats(&text, instructions) {
+            "it only repeats the instructions"
+        } else if !is_about(
+            &text,
+            &new,
+            &[conversation, &previous].join("\n"),
+            bodies.len() < 2 && reply.bodies().len() > 2,
+        ) {
+            "it says nothing of this conversation; use the conversation's own language, names and values"
+        } else if old.len() >= MIN_STEMS
+            && new.len() < old.len() / 2
+            && new.intersection(&old).count() <= old.len() / 20
+        {
+            "it has next to nothing of the previous summary, which it replaces"
+        } else {
+            return Ok(marks.put(&reply, self));
+        };
+        Err(Rejection { defects: vec![defect.to_owned()] })
+    }
 }
 
 fn loops(body: &str) -> bool {

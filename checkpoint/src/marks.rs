@@ -5,27 +5,34 @@
 
 use std::collections::BTreeSet;
 
-use crate::checkpoint::{Sections, Summary};
+use crate::{Sections, Summary};
 
-/// Follows the first word of the label of a message that was pointed at.
-pub(crate) const MAY_BIND: &str = ", may bind";
-
+/// The numbers of the user's messages that a summariser pointed at.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Marks {
-    pub(crate) binding: BTreeSet<u32>,
-    pub(crate) lifted: BTreeSet<u32>,
-}
-
-/// Five digits: few enough to copy, and enough that two messages seldom share them.
-pub(crate) fn number(words: &str) -> u32 {
-    let hash =
-        words.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-    10_000 + hash % 90_000
+pub struct Marks {
+    binding: BTreeSet<u32>,
+    lifted: BTreeSet<u32>,
 }
 
 impl Marks {
+    /// Follows the first word of the label of a message that was pointed at.
+    pub const LABEL: &str = ", may bind";
+
+    /// The number of a text. Five digits are few enough to copy, and enough that two texts seldom share them.
+    pub fn number(text: &str) -> u32 {
+        let hash = text
+            .bytes()
+            .fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        10_000 + hash % 90_000
+    }
+
+    /// Whether the message of this number binds now, given whether it did before.
+    pub fn binds(&self, number: u32, did: bool) -> bool {
+        (did || self.binding.contains(&number)) && !self.lifted.contains(&number)
+    }
+
     /// The summary without the lines of numbers, whose marks are added to these.
-    pub(crate) fn take(&mut self, summary: &Summary, sections: &Sections) -> Summary {
+    pub fn take(&mut self, summary: &Summary, sections: &Sections) -> Summary {
         let mut is_prose = |line: &&str| {
             let Some((name, list)) = line.split_once([':', '：']) else { return true };
             let marks = match name.trim_matches(['*', '#', '-', ' ', '`']) {
