@@ -38,13 +38,17 @@ export interface Conversation {
 }
 
 export interface Config {
+  agent?: string;
   window?: number;
   input_limit?: number;
+  max_output_tokens?: number;
   model_window?: number;
   mode?: "hybrid" | "percent" | "hard" | "off";
   percent?: number;
   hard_limit_tokens?: number;
+  keep_tokens?: number;
   max_recent_tokens?: number;
+  recent_turns?: "messages" | "text";
   recall?: boolean;
   on_failure?: "extract" | "error";
 }
@@ -52,22 +56,28 @@ export interface Config {
 export type RunningWork =
   { type: "shell"; id: string; command: string } | { type: "subagent"; id: string; task: string };
 
-export interface CompactParams {
+/** The messages, in the protocol's own shape or as a provider's request body. */
+export type Source = { conversation: Conversation } | { body: unknown };
+
+export type PrepareParams = Source & {
   config: Config;
-  conversation: Conversation;
-  first_kept: number;
-  takes_edits?: boolean;
+  usage?: Usage;
+  refused?: { message: string; status?: number };
+  compact?: { focus?: string };
   running?: RunningWork[];
   repo?: string;
-  focus?: string;
   other_conversation_model?: boolean;
-}
+};
 
-export interface Forecast {
-  expected: number;
-  at_most: number;
-  threshold: number;
-  due: boolean;
+export interface Prepared {
+  session: unknown;
+  edits?: Edit[];
+  history?: unknown[];
+  wait: boolean;
+  request: ModelRequest | null;
+  job: number | null;
+  meter: { forecast: { due: boolean } };
+  events: { type: string; message: string; report?: Report }[];
 }
 
 export interface ModelRequest {
@@ -83,14 +93,18 @@ export type Answer =
   | { error: { message: string; status?: number; retry_after_ms?: number } }
   | { timeout: Record<string, never> };
 
-export interface Compaction {
-  checkpoint: string;
-  report: { method: string; tokens_before: number; tokens_after: number; warnings: string[] };
-  edits?: (
-    | { op: "set_text"; message: number; part: number; text: string }
-    | { op: "remove_part" | "remove" | "insert" }
-  )[];
+export interface Report {
+  method: string;
+  tokens_before: number;
+  tokens_after: number;
+  warnings: string[];
 }
+
+export type Edit =
+  | { op: "set_text"; message: number; part: number; text: string }
+  | { op: "remove_part"; message: number; part: number }
+  | { op: "remove"; range: { start: number; end: number } }
+  | { op: "insert"; at: number; role: Message["role"]; text: string };
 
 export interface ToolDefinition {
   name: string;
@@ -100,10 +114,8 @@ export interface ToolDefinition {
 
 /** Beside its id, a response has exactly one of these. */
 export interface Response {
-  forecast?: Forecast;
+  prepared?: Prepared;
   request?: ModelRequest;
-  compaction?: Compaction;
-  recent?: string;
   recall?: string;
   recall_tool?: ToolDefinition;
   error?: { code: string; message: string };

@@ -1,14 +1,14 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { type Response, VERSION } from "./protocol.ts";
 
-/** One `smart-compaction serve` process, for one operation: nothing is left to restart after a crash. */
+/** One `smart-compaction serve` process. It answers its calls in order. */
 export class Server {
   readonly #child: ChildProcessWithoutNullStreams;
   readonly #timeoutMs: number;
   readonly #ended: Promise<Error>;
-  #onLine: (line: string) => void = () => {};
+  readonly #awaiting: ((line: string) => void)[] = [];
 
-  constructor(binary: string, timeoutMs: number) {
+  constructor(binary: string, timeoutMs = 30_000) {
     const child = spawn(binary, ["serve"], { windowsHide: true });
     this.#child = child;
     this.#timeoutMs = timeoutMs;
@@ -19,7 +19,7 @@ export class Server {
       const [first = "", ...rest] = chunk.split("\n");
       pending += first;
       for (const next of rest) {
-        this.#onLine(pending);
+        this.#awaiting.shift()?.(pending);
         pending = next;
       }
     });
@@ -27,6 +27,8 @@ export class Server {
     child.stderr.setEncoding("utf8").on("data", (chunk: string) => {
       stderr = (stderr + chunk).slice(-1000);
     });
+    // An idle server must not keep the program alive. A call's own timer does, until it is answered.
+    for (const handle of [child, child.stdin, child.stdout, child.stderr]) Object(handle).unref?.();
     // A broken pipe means that the process has ended, which is reported below.
     child.stdin.on("error", () => {});
     this.#ended = new Promise((resolve) => {
@@ -37,20 +39,25 @@ export class Server {
     });
   }
 
-  /** Sends one line and returns its response. Throws on an error response, a crash, a hang or an abort. */
-  async call(op: string, params: unknown, signal?: AbortSignal): Promise<Response> {
-    const line = await within(this.#timeoutMs, signal, () => {
-      const answered = new Promise<string>((resolve) => {
-        this.#onLine = resolve;
-      });
-      this.#child.stdin.write(`${JSON.stringify({ v: VERSION, id: 1, op, params }, wellFormed)}\n`);
+  /** Sends one line and returns its response. Throws on an error response, a crash or a hang. */
+  async call(op: string, params: unknown, id = 0): Promise<Response> {
+    const line = await within(this.#timeoutMs, undefined, () => {
+      const answered = new Promise<string>((resolve) => this.#awaiting.push(resolve));
+      this.#child.stdin.write(`${JSON.stringify({ v: VERSION, id, op, params }, wellFormed)}\n`);
       return Promise.race([answered, this.#ended]);
     });
     if (line === undefined) throw new Error(`no response to ${op} within ${this.#timeoutMs} ms`);
     if (line instanceof Error) throw line;
     const response: Response = JSON.parse(line);
-    if (response.error) throw new Error(response.error.message);
+    if (response.error) throw new Error(response.error.message, { cause: response.error.code });
     return response;
+  }
+
+  /** As `call`, for an operation whose response has this key. */
+  async expect<Key extends keyof Response>(key: Key, op: string, params: unknown, id = 0) {
+    const value = (await this.call(op, params, id))[key];
+    if (value === undefined) throw new Error(`the command gave ${op} a response of the wrong kind`);
+    return value as NonNullable<Response[Key]>;
   }
 
   stop(): void {
@@ -80,6 +87,12 @@ export async function within<T>(
     clearTimeout(timer);
     signal?.removeEventListener("abort", abort);
   }
+}
+
+/** The message of anything thrown. */
+export function describe(error: unknown): string {
+  const { message } = Object(error);
+  return typeof message === "string" && message ? message : String(error);
 }
 
 // Hosts cut tool output by UTF-16 unit, and half a surrogate pair is not valid in the server's JSON.

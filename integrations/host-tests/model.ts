@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:http";
+import { createServer, type IncomingHttpHeaders } from "node:http";
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import type { TestContext } from "node:test";
@@ -17,6 +17,9 @@ export interface Seen {
   model: string;
   effort?: string;
   text: string;
+  headers: IncomingHttpHeaders;
+  /** Settles when the reply is complete, or the caller has hung up. */
+  closed: Promise<unknown>;
 }
 
 export type Move = { text: string } | { tool: string; input: object } | { status: number; message: string };
@@ -41,7 +44,7 @@ export async function startModel(test: TestContext, script: Script): Promise<{ u
   const seen: Seen[] = [];
   const server = createServer(async (request, response) => {
     const body = (await json(request)) as Body;
-    const current = classify(body);
+    const current = { ...classify(body), headers: request.headers, closed: once(response, "close") };
     const id = `call_${seen.push(current)}`;
     const move = await script(current);
     if ("status" in move) {
@@ -78,7 +81,7 @@ export async function startModel(test: TestContext, script: Script): Promise<{ u
   return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`, seen };
 }
 
-function classify(body: Body): Seen {
+function classify(body: Body): Omit<Seen, "headers" | "closed"> {
   const texts = body.messages.map(({ content }) =>
     typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n"),
   );
@@ -95,5 +98,14 @@ export function scripted(steps: Move[], summarise: Script = () => ({ text: SUMMA
   return (request) => {
     if (request.kind === "agent") return remaining.shift() ?? { text: "All read." };
     return request.kind === "ours" ? summarise(request) : { text: HOST_SUMMARY };
+  };
+}
+
+/** Fails with a server error for the first seconds, and then summarises. */
+export function downFor(ms: number): Script {
+  let until: number | undefined;
+  return () => {
+    until ??= Date.now() + ms;
+    return Date.now() < until ? { status: 500, message: "Internal server error" } : { text: SUMMARY };
   };
 }

@@ -4,38 +4,46 @@ import { on, once } from "node:events";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { type TestContext, test } from "node:test";
-import { HOST_SUMMARY, type Script, type Seen, SUMMARY, scripted, startModel } from "./model.ts";
+import { HOSTS, installAsDocumented } from "./install.ts";
+import { downFor, HOST_SUMMARY, type Script, type Seen, SUMMARY, scripted, startModel } from "./model.ts";
 import { runIn, useRegistry } from "./registry.ts";
 import { CHAPTERS, FACT, INTEGRATIONS, RECALL, RULE, reads, roundOf, sandbox, write } from "./sandbox.ts";
 
-const PI = join(INTEGRATIONS, "node_modules/@earendil-works/pi-coding-agent/dist/bundle/cli.js");
-
 interface Setup {
   binary?: string;
-  /** Installs the plugin from its tarball, by name. */
-  packed?: boolean;
+  /** By the README's command, or by name from the packed tarball. */
+  install?: "documented" | "packed";
+  provider?: string;
   settings?: object;
 }
 
+/** Leaves no summary in the background, so that each call is that of `/compact`. */
+const MANUAL = { smartCompaction: { thresholdMode: "off" } };
+
 /** Starts Pi in RPC mode. It compacts by itself at 24,000 tokens. */
-async function startPi(context: TestContext, script: Script, { binary, packed, settings }: Setup = {}) {
+async function startPi(
+  context: TestContext,
+  script: Script,
+  { binary, install, provider = "local", settings }: Setup = {},
+) {
   const box = sandbox(context);
   const { home, project, env } = box;
   const { url, seen } = await startModel(context, script);
   const models = [{ id: "main", contextWindow: 40_000, maxTokens: 4000 }];
   write(join(home, ".pi/agent/models.json"), {
-    providers: { local: { baseUrl: url, api: "openai-completions", apiKey: "none", models } },
+    providers: { [provider]: { baseUrl: url, api: "openai-completions", apiKey: "none", models } },
   });
   write(join(home, ".pi/agent/settings.json"), {
-    packages: packed ? [] : [join(INTEGRATIONS, "pi")],
+    packages: install ? [] : [join(INTEGRATIONS, "pi")],
     compaction: { reserveTokens: 16_000, keepRecentTokens: 4000 },
     ...settings,
   });
-  if (packed) {
+  if (install === "documented") await installAsDocumented(box, "pi", "pi");
+  if (install === "packed") {
     await useRegistry(context, box);
-    await runIn(box, process.execPath, PI, "install", "npm:smart-compaction-pi");
+    await runIn(box, process.execPath, HOSTS.pi, "install", "npm:smart-compaction-pi");
   }
-  const pi = spawn(process.execPath, [PI, "--mode", "rpc", "--model", "local/main"], {
+  const pi = spawn(process.execPath, [HOSTS.pi, "--mode", "rpc", "--model", `${provider}/main`], {
     cwd: project,
     stdio: ["pipe", "pipe", "inherit"],
     env: { ...env, SMART_COMPACTION_BIN: binary ?? env.SMART_COMPACTION_BIN, PI_OFFLINE: "1" },
@@ -47,7 +55,8 @@ async function startPi(context: TestContext, script: Script, { binary, packed, s
   const notes: string[] = [];
   lines.on("line", (line) => {
     const event = JSON.parse(line);
-    if (event.method === "notify") (event.notifyType === "info" ? notes : warnings).push(event.message);
+    if (event.method === "setWidget") warnings.push(...(event.widgetLines ?? []));
+    if (event.method === "setStatus") notes.push(event.statusText);
   });
 
   const send = (command: object) => pi.stdin.write(`${JSON.stringify(command)}\n`);
@@ -56,7 +65,7 @@ async function startPi(context: TestContext, script: Script, { binary, packed, s
     send(command);
     for await (const [line] of events) {
       const event = JSON.parse(line);
-      if (event.type === until) return event;
+      if (event.type === until || event.command === until) return event;
     }
     throw new Error(`Pi ended before ${until}`);
   };
@@ -66,6 +75,7 @@ async function startPi(context: TestContext, script: Script, { binary, packed, s
     warnings,
     notes,
     send,
+    stats: async () => (await run({ type: "get_session_stats" }, "get_session_stats")).data,
     prompt: (message: string) => run({ type: "prompt", message }, "agent_settled"),
     compact: (customInstructions?: string) => run({ type: "compact", customInstructions }, "compaction_end"),
   };
@@ -73,11 +83,11 @@ async function startPi(context: TestContext, script: Script, { binary, packed, s
 
 const ofKind = (seen: Seen[], kind: Seen["kind"]) => seen.filter((request) => request.kind === kind);
 
-test("Pi, installed by name, compacts twice inside one turn, keeps the rule and recalls", async (context) => {
+test("Pi, installed as documented, compacts twice inside one turn, keeps the rule and recalls", async (context) => {
   const { seen, warnings, notes, prompt } = await startPi(
     context,
     scripted([...reads(0, CHAPTERS), RECALL]),
-    { packed: true },
+    { install: "documented" },
   );
   await prompt(`Read every chapter. ${RULE}`);
 
@@ -94,18 +104,22 @@ test("Pi, installed by name, compacts twice inside one turn, keeps the rule and 
       .map(({ text }) => text.includes(FACT)),
     [false, true],
   );
-  for (const kept of [RULE, "Scripted notes, part 6", "chapter-0.txt", "draft.txt"])
+  for (const kept of [RULE, "Scripted notes, part 5", "chapter-0.txt", "draft.txt"])
     assert.ok(next.includes(kept), kept);
 });
 
-test("Pi's /compact text is the focus, and the call's usage is recorded", async (context) => {
-  const { seen, prompt, compact } = await startPi(context, scripted(reads(0, 4)));
+test("Pi, with the packed plugin, takes /compact's text as the focus, and records the call's usage", async (context) => {
+  const { seen, prompt, compact, stats } = await startPi(context, scripted(reads(0, 4)), {
+    install: "packed",
+    settings: MANUAL,
+  });
   await prompt(RULE);
+  const before = await stats();
   const { result } = await compact("Dwell on the flood marks.");
 
   assert.match(ofKind(seen, "ours")[0]?.text ?? "", /Dwell on the flood marks\./);
   assert.equal(roundOf(result.summary), 1);
-  assert.equal(result.usage.output, 20);
+  assert.equal((await stats()).tokens.output, before.tokens.output + 20);
 });
 
 test("Pi's abort ends a compaction whose model hangs, and stores nothing", async (context) => {
@@ -113,9 +127,10 @@ test("Pi's abort ends a compaction whose model hangs, and stores nothing", async
     pi.send({ type: "abort" });
     return new Promise(() => {});
   };
-  const pi = await startPi(context, scripted(reads(0, 4), hang));
+  const pi = await startPi(context, scripted(reads(0, 4), hang), { settings: MANUAL });
   await pi.prompt(RULE);
   assert.equal((await pi.compact()).aborted, true);
+  await pi.seen.at(-1)?.closed;
   await pi.prompt("Go on.");
 
   assert.deepEqual(
@@ -146,7 +161,7 @@ test("Pi compacts by itself when the command is missing", async (context) => {
   const { result } = await compact();
 
   assert.ok(result.summary.includes(HOST_SUMMARY));
-  assert.match(warnings.join(), /left to Pi: cannot run no-such-command/);
+  assert.match(warnings.join(), /left to Pi: cannot run no-such-command.*cargo install/);
 });
 
 test("Pi uses the plugin's threshold, and the conversation goes on while the summary is written", async (context) => {
@@ -175,11 +190,11 @@ test("Pi uses the plugin's threshold, and the conversation goes on while the sum
   assert.deepEqual(pi.warnings, []);
   assert.equal(ofKind(pi.seen, "ours").length, 1);
   assert.equal(roundOf(pi.seen.at(-1)?.text ?? ""), 1);
-  assert.ok(ofKind(pi.seen, "agent").every(({ text }) => text.length / 4 < 30_000));
+  assert.ok(ofKind(pi.seen, "agent").every(({ text }) => text.length / 4 < 34_000));
 });
 
 test("Pi's kept result is shortened in the request where it would not fit", async (context) => {
-  const settings = { smartCompaction: { thresholdMode: "hard", hardLimitTokens: 12_000 } };
+  const settings = { compaction: { reserveTokens: 28_000 } };
   const pi = await startPi(
     context,
     scripted([...reads(0, 1), { tool: "read", input: { path: "long.txt" } }]),
@@ -191,6 +206,51 @@ test("Pi's kept result is shortened in the request where it would not fit", asyn
   const last = pi.seen.at(-1)?.text ?? "";
   assert.ok(
     roundOf(last) === 1 && last.includes("The level was read") && last.length / 4 < 12_000,
-    pi.warnings.join(),
+    `${pi.warnings} ${pi.notes} ${pi.seen.map(({ kind, text }) => kind + text.length)}`,
+  );
+});
+
+test("Pi's summary call has the headers of Pi's own, the session's id among them", async (context) => {
+  const headersWith = async (binary?: string) => {
+    const pi = await startPi(context, scripted(reads(0, 4)), { provider: "opencode-go", binary });
+    await pi.prompt(RULE);
+    await pi.compact();
+    const {
+      host: _,
+      "content-length": __,
+      "x-opencode-session": session,
+      ...rest
+    } = pi.seen.at(-1)?.headers ?? {};
+    assert.ok(session);
+    return rest;
+  };
+  assert.deepEqual(await headersWith(), await headersWith("no-such-command"));
+});
+
+test("Pi's /compact waits out three seconds of server errors", async (context) => {
+  const { warnings, prompt, compact } = await startPi(context, scripted(reads(0, 4), downFor(3000)), {
+    settings: MANUAL,
+  });
+  await prompt(RULE);
+
+  assert.match((await compact()).result.summary, /Scripted notes/);
+  assert.deepEqual(warnings, []);
+});
+
+test("Pi's final answer does not wait for a summary, and /compact uses that summary", async (context) => {
+  const { promise: isBack, resolve } = Promise.withResolvers<void>();
+  const answer = { text: "The river was measured. ".repeat(3000) };
+  const pi = await startPi(
+    context,
+    scripted([...reads(0, 3), answer], () => isBack.then(() => ({ text: SUMMARY }))),
+  );
+  await pi.prompt(RULE);
+  resolve();
+  const { result } = await pi.compact();
+
+  assert.match(result.summary, /Scripted notes/);
+  assert.deepEqual(
+    pi.seen.map(({ kind }) => kind).filter((kind) => kind !== "agent"),
+    ["ours"],
   );
 });

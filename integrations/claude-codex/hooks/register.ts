@@ -119,6 +119,7 @@ async function compact($: EngineInterface, event: SessionCompactInput, signal: A
   const window = model === ownModel ? context.window : Math.min(context.window, LEAST_WINDOW);
   const threshold = Math.min(context.breakdown?.autoCompactThreshold ?? window, Math.floor(window * 0.85));
   const config = {
+    agent: "claude-code",
     window,
     hard_limit_tokens: threshold,
     recent_turns: "messages",

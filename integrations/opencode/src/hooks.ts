@@ -1,150 +1,86 @@
-import type { Plugin } from "@opencode/plugin";
-import type {
-  SessionCompaction,
-  SessionContext,
-  SessionRequestMessage,
-} from "@opencode/plugin/promise/session";
-import { type Ask, account, Client, type Config, type Message } from "../../client/index.ts";
-import { Archive } from "./archive.ts";
-import { type ModelRef, modelName, type Stored, toConversation } from "./messages.ts";
-import type { Running } from "./running.ts";
+import type { SessionCompaction, SessionContext } from "@opencode/plugin/promise/session";
+import { account, describe, type Message, type RunningWork, recall, Session } from "../../client/index.ts";
+import { archive } from "./archive.ts";
+import { type Loaded, runningSubagents, situation } from "./situation.ts";
 
-/** How many sessions can be between a request and its recall call at once. */
-const MAX_OPEN_SESSIONS = 64;
+/** What the plugin knows of one of OpenCode's sessions. */
+class Open {
+  readonly session = new Session();
+  /** A plugin cannot list the shells, so it follows their events. */
+  readonly shells = new Map<string, RunningWork>();
+  /** While the agent works: all messages up to its last request, for recall. */
+  messages: Message[] = [];
+  /** Whether OpenCode was asked to compact at this crossing of the threshold. */
+  hasAsked = false;
+  /** Ends the compaction that OpenCode was waiting for when it was interrupted. */
+  stop = new AbortController();
+  warnings: string[] = [];
+}
 
-/** What the plugin does before each request and at each compaction. */
-export class Hooks {
-  readonly #client = new Client();
-  readonly #context: Plugin.Context;
-  readonly #options: Config;
-  readonly #running: Running;
-  /** Sessions whose last request was over the threshold. */
-  readonly #due = new Set<string>();
-  readonly #archive: Archive;
-  /** By session, oldest first: its round and the messages of its last request. */
-  readonly #current = new Map<string, { round: string; messages: Message[] }>();
+export function hooks(loaded: Loaded) {
+  const { context, options } = loaded;
+  const sessions = new Map<unknown, Open>();
+  const open = (id: unknown) => sessions.get(id) ?? (sessions.set(id, new Open()).get(id) as Open);
 
-  constructor(context: Plugin.Context, options: Config, running: Running) {
-    this.#context = context;
-    this.#options = options;
-    this.#running = running;
-    this.#archive = new Archive(context);
+  async function watch(signal: AbortSignal): Promise<void> {
+    for await (const { type, data } of context.event.subscribe({ signal })) {
+      if (type === "session.deleted") await archive(context, data.sessionID).forget();
+      if (type.startsWith("session.execution.") && type !== "session.execution.started") {
+        await rest(Object(data).sessionID);
+      } else if (type === "shell.created" && data.info.status === "running") {
+        const { id, command, metadata } = data.info;
+        open(metadata.sessionID).shells.set(id, { type: "shell", id, command });
+      } else if (type === "shell.exited" || type === "shell.deleted") {
+        for (const { shells } of sessions.values()) shells.delete(data.id);
+      }
+    }
+    for (const { session } of sessions.values()) session.close();
   }
 
-  async recall(sessionID: string, call: unknown): Promise<string> {
-    const { round = "", messages = [] } = this.#current.get(sessionID) ?? {};
-    return this.#client.recall([...(await this.#archive.before(sessionID, round)), ...messages], call);
+  /** A server plugin can only warn by a message. While the agent works, one would cost a step of the model. */
+  async function rest(sessionID: string): Promise<void> {
+    const { stop, warnings } = open(sessionID);
+    stop.abort();
+    Object.assign(open(sessionID), { messages: [], hasAsked: false, stop: new AbortController() });
+    if (warnings.length === 0) return;
+    const description = `smart-compaction: ${warnings.splice(0).join("; ")}`;
+    const text = "The user was shown a warning about a compaction. It needs no reply.";
+    await context.session.synthetic({ sessionID, text, description, resume: false }).catch(console.warn);
   }
 
-  async forgetDeleted(signal: AbortSignal): Promise<void> {
-    for await (const event of this.#context.event.subscribe({ signal })) {
-      if (event.type === "session.deleted") await this.#archive.forget(event.data.sessionID);
+  /** Starts a summary near the threshold. Past it, once the summary is there, has OpenCode compact after this step. */
+  async function beforeRequest(request: SessionContext): Promise<void> {
+    const { params, ask } = await situation(loaded, request);
+    const own = open(request.sessionID);
+    own.messages = [...params.conversation.earlier, ...params.conversation.messages];
+    if (options.mode === "off") return;
+    const { meter, job } = await own.session.step("end_turn", params, ask);
+    const asks = meter.forecast.due && job === null && !own.hasAsked;
+    own.hasAsked = meter.forecast.due && (asks || own.hasAsked);
+    if (asks) await context.session.compact({ sessionID: request.sessionID, delivery: "steer" });
+  }
+
+  /** Without a result, OpenCode compacts in its own way. */
+  async function compact(request: SessionCompaction): Promise<void> {
+    const { session, shells, stop, warnings } = open(request.sessionID);
+    try {
+      const { params, ask, start } = await situation(loaded, request);
+      const { earlier, messages } = params.conversation;
+      await archive(context, request.sessionID).keep(start, earlier.length, messages);
+      const running = [...shells.values(), ...(await runningSubagents(context, request.sessionID))];
+      const { checkpoint, report, kept } = await session.compact({ ...params, running }, ask, stop.signal);
+      // The checkpoint holds the newest turns, so OpenCode need only keep a prompt that awaits its answer.
+      const texts = kept.flatMap(({ parts }) => parts.flatMap((part) => ("text" in part ? [part.text] : [])));
+      const recent = texts.length > 0 ? `[User]: ${texts.join("\n")}` : "";
+      request.result = { summary: checkpoint, metadata: { smartCompaction: report, keepID: null, recent } };
+      console.warn(account(report).size);
+      warnings.push(...account(report).warnings);
+    } catch (error) {
+      if (!stop.signal.aborted) warnings.push(`compaction was left to OpenCode: ${describe(error)}`);
     }
   }
 
-  async beforeRequest(request: SessionContext): Promise<void> {
-    const { sessionID, model } = request;
-    const stored = await this.#context.session.context({ sessionID });
-    const config = await this.#config(model);
-    await this.#trimRecent(request, stored, config);
-    const conversation = toConversation(request, stored, model);
-    this.#current.delete(sessionID);
-    this.#current.set(sessionID, { round: stored[0]?.id ?? "", messages: conversation.messages });
-    for (const old of [...this.#current.keys()].slice(0, -MAX_OPEN_SESSIONS)) this.#current.delete(old);
-    if (config.mode === "off") return;
-
-    // Asking only as the threshold is crossed keeps a compaction that fails, or frees too little, from looping.
-    const { due } = await this.#client.forecast(config, conversation);
-    if (!due) {
-      this.#due.delete(sessionID);
-    } else if (!this.#due.has(sessionID)) {
-      await this.#context.session.compact({ sessionID, delivery: "steer" });
-      this.#due.add(sessionID);
-    }
-  }
-
-  async compact(request: SessionCompaction, signal: AbortSignal): Promise<void> {
-    const { sessionID, model: chosen } = request;
-    const session = await this.#context.session.get({ sessionID });
-    const stored = await this.#context.session.context({ sessionID });
-    const sessionModel =
-      session.model ?? stored.findLast((message) => message.type === "assistant")?.model ?? chosen;
-    const chosenLimit = await this.#limit(chosen);
-    const conversation = toConversation(request, stored, sessionModel);
-    const { messages } = conversation;
-    const round = stored[0]?.id ?? "";
-    const earlier = await this.#archive.before(sessionID, round);
-    await this.#archive.keep(sessionID, round, { first: earlier.length, messages });
-
-    const models = {
-      chosen,
-      chosen_with_defaults: withDefaults(chosen),
-      conversation: withDefaults(sessionModel),
-    };
-    const ask: Ask = async ({ system, prompt, model }, signal) => {
-      const input = { prompt: `${system}\n\n${prompt}`, model: models[model] };
-      const { text } = await this.#context.experimental.generate.text(input, { signal });
-      return { reply: { text } };
-    };
-    const { checkpoint, report } = await this.#client.compact(
-      {
-        config: {
-          ...(await this.#config(sessionModel)),
-          model_window: chosenLimit?.input || chosenLimit?.context || undefined,
-          on_failure: "error",
-          recall: true,
-        },
-        conversation: {
-          ...conversation,
-          earlier,
-          numbers: messages.map((_, index) => earlier.length + index),
-        },
-        // OpenCode chooses the turns to keep without telling the hook, so the checkpoint covers them all.
-        first_kept: conversation.messages.length,
-        running: await this.#running.list(sessionID),
-        repo: session.location.directory,
-        other_conversation_model: modelName(sessionModel) !== modelName(chosen),
-      },
-      ask,
-      signal,
-    );
-    request.result = { summary: checkpoint, metadata: { smartCompaction: report } };
-    const { size, warnings } = account(report);
-    console.warn([size, ...warnings].join("; "));
-  }
-
-  /** Shortens the checkpoint's recent block in this request only. */
-  async #trimRecent(request: SessionContext, stored: Stored[], config: Config): Promise<void> {
-    const [checkpoint] = stored;
-    if (checkpoint?.type !== "compaction" || checkpoint.status !== "completed") return;
-    const index = request.messages.findIndex((message) => message.id === checkpoint.id);
-    const message = request.messages[index];
-    const recent = message?.metadata?.recent;
-    if (message?.role !== "user" || typeof recent !== "string" || recent === "") return;
-
-    const trimmed = await this.#client.trim(config, checkpoint.summary, recent);
-    const content = message.content.map((part) =>
-      part.type === "text" ? { ...part, text: replaceLast(part.text, recent, trimmed) } : part,
-    );
-    request.messages[index] = { ...message, content } satisfies SessionRequestMessage;
-  }
-
-  async #config(model: ModelRef): Promise<Config> {
-    const limit = await this.#limit(model);
-    return { ...this.#options, window: limit?.context ?? 0, input_limit: limit?.input || undefined };
-  }
-
-  async #limit(model: ModelRef) {
-    const { data } = await this.#context.model.list();
-    return data.find((known) => modelName(known) === modelName(model))?.limit;
-  }
-}
-
-function withDefaults({ providerID, id }: ModelRef): ModelRef {
-  return { providerID, id };
-}
-
-function replaceLast(text: string, old: string, replacement: string): string {
-  const at = text.lastIndexOf(old);
-  return at < 0 ? text : text.slice(0, at) + replacement + text.slice(at + old.length);
+  const search = (sessionID: string, call: unknown) =>
+    recall({ conversation: { messages: open(sessionID).messages } }, call);
+  return { watch, beforeRequest, compact, search };
 }

@@ -7,7 +7,7 @@ import type { Conversation, Message } from "../../client/index.ts";
 import { toMessages } from "./messages.ts";
 import { shortener } from "./shortened.ts";
 
-/** What Pi would send now. */
+/** What Pi would send now, with recall's numbers and the messages that earlier rounds replaced. */
 export interface Current {
   conversation: Conversation;
   /** For each message, the entry that it comes from. */
@@ -25,7 +25,7 @@ export function whole(context: ExtensionContext): { messages: Message[]; numbers
   return { messages, numbers };
 }
 
-export function current(pi: ExtensionAPI, context: ExtensionContext, { shortened = false } = {}): Current {
+export function current(pi: ExtensionAPI, context: ExtensionContext, { shortened = true } = {}): Current {
   const shorten = shortened ? shortener(context) : undefined;
   const pairs = context.sessionManager
     .buildSessionProjection()
@@ -40,21 +40,15 @@ export function current(pi: ExtensionAPI, context: ExtensionContext, { shortened
     .filter(({ name }) => active.includes(name))
     .map(({ name, description, parameters }) => ({ name, description, parameters }));
   const model = context.model && `${context.model.provider}/${context.model.id}`;
+  const all = whole(context);
+  const numbers = pairs.map(({ id }) => all.numbers.get(id) ?? 0);
+  const earlier = all.messages.slice(
+    0,
+    numbers.reduce((a, b) => Math.min(a, b), all.messages.length),
+  );
+  const messages = pairs.map(({ message }) => message);
   return {
-    conversation: {
-      system: context.getSystemPrompt(),
-      tools,
-      model,
-      messages: pairs.map(({ message }) => message),
-    },
+    conversation: { system: context.getSystemPrompt(), tools, model, messages, numbers, earlier },
     entries: pairs.map(({ id }) => id),
   };
-}
-
-/** With recall's numbers, and the messages that earlier rounds replaced. */
-export function numbered({ conversation, entries }: Current, context: ExtensionContext): Conversation {
-  const all = whole(context);
-  const numbers = entries.map((id) => all.numbers.get(id) ?? 0);
-  const first = numbers.reduce((a, b) => Math.min(a, b), all.messages.length);
-  return { ...conversation, numbers, earlier: all.messages.slice(0, first) };
 }

@@ -1,18 +1,11 @@
 import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
-import { Client, describe } from "../../client/index.ts";
-import { Compactions } from "./compactions.ts";
+import { describe, recall, recallTool } from "../../client/index.ts";
+import { Compactions, warn } from "./compactions.ts";
 import { whole } from "./history.ts";
 import { shortener } from "./shortened.ts";
 
-function leftToPi(error: unknown): string {
-  return `smart-compaction: compaction is left to Pi: ${describe(error)}`;
-}
-
-/** A notification scrolls away, so the fault also stays above the editor. */
-function showFault(error: unknown, context: ExtensionContext): void {
-  context.ui.notify(leftToPi(error), "warning");
-  context.ui.setWidget("smart-compaction", [leftToPi(error)]);
-  if (!context.hasUI) console.error(leftToPi(error));
+function leaveToPi(error: unknown, context: ExtensionContext): undefined {
+  warn(context, `smart-compaction: compaction is left to Pi: ${describe(error)}`);
 }
 
 export default async function smartCompaction(pi: ExtensionAPI): Promise<void> {
@@ -21,49 +14,56 @@ export default async function smartCompaction(pi: ExtensionAPI): Promise<void> {
     return shorten && { messages: event.messages.map(shorten) };
   });
 
-  const client = new Client();
-  const tool = await client.start().catch((error) => {
-    pi.on("session_start", (_, context) => showFault(error, context));
+  const tool = await recallTool().catch((error) => {
+    pi.on("session_start", (_, context) => leaveToPi(error, context));
   });
   if (!tool) return;
   pi.registerTool({
     ...tool,
     label: "Recall",
     execute: async (_id, call, _signal, _update, context) => ({
-      content: [{ type: "text", text: await client.recall(whole(context).messages, call) }],
+      content: [
+        { type: "text", text: await recall({ conversation: { messages: whole(context).messages } }, call) },
+      ],
       details: undefined,
     }),
   });
 
   const compactions = new Compactions(pi);
+  /** From a final answer until the user has the prompt back. */
+  let isSettling = false;
   pi.on("session_start", (_, context) => {
     try {
       compactions.options();
     } catch (error) {
-      showFault(error, context);
+      leaveToPi(error, context);
     }
   });
-  pi.on("session_shutdown", () => compactions.cancel());
+  pi.on("session_shutdown", () => compactions.session.close());
+  pi.on("agent_settled", () => {
+    isSettling = false;
+  });
   pi.on("turn_end", async (event, context) => {
+    isSettling = false;
     // Another extension's entries may change the history that the compaction is for.
     if (event.outcome !== "completed" || event.entries.length > 0) return undefined;
+    const isFinal = event.toolResults.length === 0 && !context.hasPendingMessages();
     try {
-      const result = await compactions.afterTurn(context);
-      if (!result) return undefined;
-      const { summary, firstKeptEntryId, details, usage } = result;
-      return { entries: [{ type: "compaction", summary, firstKeptEntryId, details, usage }] };
+      // A run with no interface ends here, and a summary with it.
+      const result = isFinal && !context.hasUI ? undefined : await compactions.afterTurn(context, isFinal);
+      isSettling = isFinal;
+      return result && { entries: [{ type: "compaction", ...result }] };
     } catch (error) {
-      if (!context.signal?.aborted) context.ui.notify(leftToPi(error), "warning");
-      return undefined;
+      return context.signal?.aborted ? undefined : leaveToPi(error, context);
     }
   });
   pi.on("session_before_compact", async (event, context) => {
+    // Pi asks again before the next prompt is sent.
+    if (isSettling && event.reason === "threshold") return { cancel: true };
     try {
       return { compaction: await compactions.onRequest(event, context) };
     } catch (error) {
-      if (event.signal.aborted) return { cancel: true };
-      context.ui.notify(leftToPi(error), "warning");
-      return undefined;
+      return event.signal.aborted ? { cancel: true } : leaveToPi(error, context);
     }
   });
 }

@@ -1,62 +1,45 @@
-import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { PI_ATTRIBUTION } from "@earendil-works/pi-ai";
+import {
+  type ExtensionAPI,
+  type ExtensionContext,
+  type SettingsManager,
+  VERSION,
+} from "@earendil-works/pi-coding-agent";
 import type { Ask } from "../../client/index.ts";
-import { type PiReply, textOf, toUsage } from "./messages.ts";
+import { textOf, toUsage } from "./messages.ts";
 
-type PiUsage = PiReply["usage"];
-
-/** Asks the session's model, first at the session's thinking level, and adds each call's usage to `spent`. */
-export function asker(
-  context: ExtensionContext,
-  model: NonNullable<ExtensionContext["model"]>,
-  spent: PiUsage[],
-): Ask {
-  const level = context.thinkingLevel === "off" ? undefined : context.thinkingLevel;
+/** Asks the session's model with the options of Pi's own summary call, and adds the cost to the session's. */
+export function asker(pi: ExtensionAPI, context: ExtensionContext, settings: SettingsManager): Ask {
+  const { model, modelRegistry, thinkingLevel } = context;
+  const provider = settings.getProviderRetrySettings();
+  const options = {
+    ...provider,
+    timeoutMs: provider.timeoutMs ?? (settings.getHttpIdleTimeoutMs() || 2 ** 31 - 1),
+    websocketConnectTimeoutMs: settings.getWebSocketConnectTimeoutMs(),
+    identity: { userAgent: "detailed", version: VERSION, attribution: PI_ATTRIBUTION },
+    cacheRetention: "none",
+    sessionId: context.sessionManager.getSessionId(),
+  } as const;
   return async (request, signal) => {
-    const reply = await context.modelRegistry
+    if (!model) throw new Error("no model is selected");
+    const messages = [{ role: "user" as const, content: request.prompt, timestamp: Date.now() }];
+    const maxTokens = Math.min(request.max_output_tokens, model.maxTokens || Number.POSITIVE_INFINITY);
+    const reasoning = request.model === "chosen" && thinkingLevel !== "off" ? thinkingLevel : undefined;
+    const reply = await modelRegistry
       .streamSimple(
         model,
-        {
-          systemPrompt: request.system,
-          messages: [{ role: "user", content: request.prompt, timestamp: Date.now() }],
-        },
-        {
-          maxTokens: Math.min(request.max_output_tokens, model.maxTokens || Number.POSITIVE_INFINITY),
-          reasoning: request.model === "chosen" ? level : undefined,
-          cacheRetention: "none",
-          signal,
-        },
+        { systemPrompt: request.system, messages },
+        { ...options, maxTokens, reasoning, signal },
       )
       .result();
-    spent.push(reply.usage);
-    if (reply.stopReason === "error" || reply.stopReason === "aborted") {
-      return { error: { message: reply.errorMessage ?? reply.stopReason } };
-    }
+    const { usage, stopReason } = reply;
+    if (usage.totalTokens > 0)
+      pi.appendUsage({ kind: "compaction", provider: reply.provider, model: reply.model, usage });
+    if (stopReason === "error" || stopReason === "aborted")
+      return { error: { message: reply.errorMessage ?? stopReason } };
+    const tool_call = reply.content.some((block) => block.type === "toolCall");
     return {
-      reply: {
-        text: textOf(reply.content),
-        stop_reason: reply.stopReason,
-        usage: toUsage(reply.usage),
-        tool_call: reply.content.some((block) => block.type === "toolCall"),
-      },
+      reply: { text: textOf(reply.content), stop_reason: stopReason, usage: toUsage(usage), tool_call },
     };
-  };
-}
-
-/** The usage of all attempts, which Pi adds to the session's cost. */
-export function total(spent: PiUsage[]): PiUsage {
-  const sum = (pick: (usage: PiUsage) => number) => spent.reduce((sum, usage) => sum + pick(usage), 0);
-  return {
-    input: sum((usage) => usage.input),
-    output: sum((usage) => usage.output),
-    cacheRead: sum((usage) => usage.cacheRead),
-    cacheWrite: sum((usage) => usage.cacheWrite),
-    totalTokens: sum((usage) => usage.totalTokens),
-    cost: {
-      input: sum(({ cost }) => cost.input),
-      output: sum(({ cost }) => cost.output),
-      cacheRead: sum(({ cost }) => cost.cacheRead),
-      cacheWrite: sum(({ cost }) => cost.cacheWrite),
-      total: sum(({ cost }) => cost.total),
-    },
   };
 }

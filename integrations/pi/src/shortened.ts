@@ -3,19 +3,21 @@
 
 import { createHash } from "node:crypto";
 import type { ExtensionContext } from "@earendil-works/pi-coding-agent";
-import type { Compaction, Message } from "../../client/index.ts";
+import type { Message } from "../../client/index.ts";
 import { type PiMessage, textOf } from "./messages.ts";
 
 /** By the digest of a text, what to send in its place. It is stored with the compaction. */
 export type Shortened = Record<string, string>;
 
-export function shortenedBy({ edits = [] }: Compaction, messages: Message[]): Shortened {
-  const pairs = edits.flatMap((edit) => {
-    if (edit.op !== "set_text") return [];
-    const part = messages[edit.message]?.parts[edit.part];
-    return part && "text" in part ? [[digest(part.text), edit.text]] : [];
-  });
-  return Object.fromEntries(pairs);
+export function shortenedBy(whole: Message[], kept: Message[]): Shortened {
+  const texts = (messages: Message[]) =>
+    messages.flatMap(({ parts }) => parts.map((part) => ("text" in part ? part.text : "")));
+  const short = texts(kept);
+  return Object.fromEntries(
+    texts(whole).flatMap((text, index) =>
+      text === short[index] ? [] : [[digest(text), short[index] ?? text]],
+    ),
+  );
 }
 
 /** Undefined where the compaction in force shortens nothing. */
