@@ -23,31 +23,44 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let script =
         openai_chat::write(&View::new(turns.map(|turn| Message::new(turn.role(), turn.parts().to_vec()))));
 
-    println!("| Window | Messages | View, prepare and record | Of that, the view | Writing the request |");
-    println!("|--:|--:|--:|--:|--:|");
-    let cases = [(200_000, 1_000), (200_000, 10_000), (1_000_000, 1_000), (1_000_000, 10_000)];
-    let mut best = [[f64::INFINITY; 3]; 4];
+    println!(
+        "| Host | Window | Messages | View, prepare and record | Of that, the view | Writing the request |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|");
+    let cases = [("appends", 200_000), ("appends", 1_000_000), ("edits", 200_000)];
+    let cases = cases.map(|(host, window)| [1_000, 10_000].map(|size| (host, window, size))).concat();
+    let mut best = [[f64::INFINITY; 3]; 6];
     for _ in 0..TURNS {
-        for (&(window, size), best) in cases.iter().zip(&mut best) {
-            let medians = medians(&script, window, size)?;
+        for (&(host, window, size), best) in cases.iter().zip(&mut best) {
+            let medians = medians(&script, host == "edits", window, size)?;
             if medians[0] < best[0] {
                 *best = medians;
             }
         }
     }
-    for ((window, size), [work, view, write]) in cases.into_iter().zip(best) {
-        println!("| {window} | {size} | {work:.2} ms | {view:.2} ms | {write:.2} ms |");
+    for ((host, window, size), [work, view, write]) in cases.into_iter().zip(best) {
+        println!("| {host} | {window} | {size} | {work:.2} ms | {view:.2} ms | {write:.2} ms |");
     }
     Ok(())
 }
 
-/// Grows a conversation to `size` messages. On the way there, only a few of its requests are made.
-fn medians(script: &[Value], window: u64, size: usize) -> Result<[f64; 3], Box<dyn std::error::Error>> {
+/// Grows a conversation to `size` messages. On the way there, only a few of its requests are made. A host that
+/// `edits` changes a reminder in its first message for each of them.
+fn medians(
+    script: &[Value],
+    edits: bool,
+    window: u64,
+    size: usize,
+) -> Result<[f64; 3], Box<dyn std::error::Error>> {
     let (compactor, mut session) = (Compactor::new(Limits::window(window)), Session::new());
-    let (mut body, mut times) = (json!([]), Vec::new());
+    let (mut body, mut times) = (json!([{"role": "user", "content": "Begin."}]), Vec::new());
     for (index, message) in script.iter().cycle().take(size).enumerate() {
         let is_timed = index >= size - TIMED_MESSAGES;
         if message["role"] == "assistant" && (is_timed || index % 64 < 2) {
+            if edits {
+                body[0]["content"] =
+                    format!("Begin. <system-reminder>It is step {index}.</system-reminder>").into();
+            }
             let time = request(&compactor, &mut session, &body)?;
             times.extend(is_timed.then_some(time));
         }

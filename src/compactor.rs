@@ -61,7 +61,7 @@ impl Compactor {
     /// # Errors
     /// [`Error::NothingToCompact`] for a short history, and [`Error::NoRoom`] where no compaction could fit.
     /// Both come before any model call.
-    pub fn job<'v>(&'v self, view: &'v View<'v>) -> Result<Job<'v>, Error> {
+    pub fn job<'v>(&self, view: &View<'v>) -> Result<Job<'v>, Error> {
         self.job_with(view, JobOptions::new())
     }
 
@@ -69,7 +69,7 @@ impl Compactor {
     ///
     /// # Errors
     /// As [`job`](Self::job), and where an option does not suit the history.
-    pub fn job_with<'v>(&'v self, view: &'v View<'v>, options: JobOptions) -> Result<Job<'v>, Error> {
+    pub fn job_with<'v>(&self, view: &View<'v>, options: JobOptions) -> Result<Job<'v>, Error> {
         Job::new(&self.0, view, options)
     }
 

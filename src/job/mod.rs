@@ -1,6 +1,5 @@
 //! The ask-and-answer loop.
 
-mod basis;
 mod ladder;
 pub(crate) mod options;
 mod prompt;
@@ -33,7 +32,7 @@ pub(crate) enum Work<'v> {
 }
 
 impl<'v> Job<'v> {
-    pub(crate) fn new(setup: &'v Setup, view: &'v View<'v>, options: JobOptions) -> Result<Self, Error> {
+    pub(crate) fn new(setup: &Setup, view: &View<'v>, options: JobOptions) -> Result<Self, Error> {
         let terms = &options.terms;
         let may_clear = terms.fixed_cut.is_none() && !terms.is_handoff;
         if may_clear

@@ -3,7 +3,6 @@
 use crate::assemble::{Assembly, Material};
 use crate::checkpoint::Summary;
 use crate::config::setup::Setup;
-use crate::job::basis::Basis;
 use crate::job::ladder::Ladder;
 use crate::job::prompt::{self, Asked, Progress, Sources};
 use crate::job::written::{Prose, Written};
@@ -15,7 +14,9 @@ use crate::transcript::{Message, Part, View};
 use crate::{Attempt, Compaction, Error, JobOptions, Method, OnFailure, Reply, Request, shares};
 
 pub(crate) struct Writer<'v> {
-    basis: Basis<'v>,
+    setup: Setup,
+    pub(crate) view: View<'v>,
+    pub(crate) outline: Outline,
     options: JobOptions,
     redactor: Redactor,
     ladder: Ladder,
@@ -25,7 +26,7 @@ pub(crate) struct Writer<'v> {
 }
 
 impl<'v> Writer<'v> {
-    pub(crate) fn new(setup: &'v Setup, view: &'v View<'v>, outline: Outline, options: JobOptions) -> Self {
+    pub(crate) fn new(setup: &Setup, view: &View<'v>, outline: Outline, options: JobOptions) -> Self {
         let (config, plan) = (&setup.config, Plan::new(setup, view, &outline));
         let own_window = Some(plan.limits.window_tokens()).filter(|&tokens| tokens > 0);
         let (window, max_prompt_tokens) = match config.model_window {
@@ -65,22 +66,34 @@ impl<'v> Writer<'v> {
             redactor,
             asked: None,
             attempts: Vec::new(),
-            basis: Basis::new(setup, view, outline),
+            setup: setup.clone(),
+            view: view.clone(),
+            outline,
             options,
             progress,
         }
     }
 
     pub(crate) fn into_owned(self) -> Writer<'static> {
-        let Self { basis, options, redactor, ladder, progress, asked, attempts } = self;
-        Writer { basis: basis.into_owned(), options, redactor, ladder, progress, asked, attempts }
+        let Self { setup, view, outline, options, redactor, ladder, progress, asked, attempts } = self;
+        Writer {
+            view: view.to_owned_view(),
+            setup,
+            outline,
+            options,
+            redactor,
+            ladder,
+            progress,
+            asked,
+            attempts,
+        }
     }
 
     pub(crate) fn request(&mut self) -> Option<Request> {
-        let calls_left = (self.basis.setup().config.max_calls as usize).saturating_sub(self.attempts.len());
+        let calls_left = (self.setup.config.max_calls as usize).saturating_sub(self.attempts.len());
         if self.asked.is_none() && calls_left > 0 {
             let focus = self.options.focus.as_deref();
-            let (setup, plan) = (self.basis.setup(), self.basis.plan());
+            let (setup, plan) = (&self.setup, self.plan());
             let sources = Sources { setup, plan: &plan, redactor: &self.redactor, focus };
             self.asked = prompt::next(&sources, &self.ladder, &self.progress, calls_left);
         }
@@ -140,9 +153,9 @@ impl<'v> Writer<'v> {
         if attempts.iter().any(|attempt| attempt.error_kind == Some(ErrorKind::Cancelled)) {
             return Err(Error::Cancelled);
         }
-        let plan = self.basis.plan();
+        let plan = self.plan();
         let is_complete = self.progress.done >= plan.to_summarise().len();
-        if !is_complete && self.basis.setup().config.on_failure == OnFailure::Error {
+        if !is_complete && self.setup.config.on_failure == OnFailure::Error {
             return Err(Error::Failed { attempts });
         }
         let method = if is_complete && self.progress.done > 0 { Method::Model } else { Method::Extract };
@@ -159,12 +172,12 @@ impl<'v> Writer<'v> {
     }
 
     pub(crate) fn into_blocks(self) -> Result<String, Error> {
-        self.assembly(&self.basis.plan(), Method::Extract).blocks()
+        self.assembly(&self.plan(), Method::Extract).blocks()
     }
 
     fn assembly<'j, 'p>(&'j self, plan: &'j Plan<'p>, method: Method) -> Assembly<'j, 'p> {
         let material = Material {
-            setup: self.basis.setup(),
+            setup: &self.setup,
             plan,
             redactor: &self.redactor,
             method,
@@ -175,8 +188,8 @@ impl<'v> Writer<'v> {
         Assembly::new(material, &self.options.host)
     }
 
-    pub(crate) fn view(&self) -> &View<'_> {
-        self.basis.view()
+    fn plan(&self) -> Plan<'_> {
+        Plan::new(&self.setup, &self.view, &self.outline)
     }
 
     /// How many calls have been answered.
@@ -184,18 +197,14 @@ impl<'v> Writer<'v> {
         self.attempts.len()
     }
 
-    pub(crate) fn outline(&self) -> &Outline {
-        &self.basis.outline
-    }
-
     /// Whether some messages are in no summary yet.
     pub(crate) fn needs_model(&self) -> bool {
-        self.progress.done < self.basis.plan().to_summarise().len()
+        self.progress.done < self.plan().to_summarise().len()
     }
 
     /// Holds the turns that came after a ready summary as text, unless they are too many. They then need no model.
     pub(crate) fn fold(&mut self) {
-        let plan = self.basis.plan();
+        let plan = self.plan();
         let most = shares::FOLDED.of(plan.limits.threshold().min(plan.before.at_most()));
         // The summariser would see only a part of a long message too.
         let size = |message| plan.meter.message(message).min(most / 8);
@@ -203,12 +212,12 @@ impl<'v> Writer<'v> {
         let (count, tokens) =
             (all.len() - self.progress.done, all[self.progress.done..].iter().map(size).sum::<u64>());
         if self.progress.done > 0 && (1..=plan.unsummarised.len()).contains(&count) && tokens <= most {
-            self.basis.outline.hold_as_text(count);
+            self.outline.hold_as_text(count);
         }
     }
 
     pub(crate) fn written(&self) -> Written {
-        let missing = self.basis.plan().to_summarise().len().saturating_sub(self.progress.done);
+        let missing = self.plan().to_summarise().len().saturating_sub(self.progress.done);
         let summary = self
             .progress
             .summary
@@ -223,7 +232,7 @@ impl<'v> Writer<'v> {
 
     /// How much of the request the server read, if that was not all.
     fn cut_by_server(&self, usage: Usage, request: &Request) -> Option<u64> {
-        let Outline { meter, before, .. } = &self.basis.outline;
+        let Outline { meter, before, .. } = &self.outline;
         let rest = if request.follows_history { before.expected() } else { meter.expected(&request.system) };
         let expected = rest.saturating_add(meter.expected(&request.prompt));
         Some(usage.prompt_tokens()).filter(|&read| self.ladder.was_cut(read, expected))
@@ -233,7 +242,7 @@ impl<'v> Writer<'v> {
         if let Some(defect) = reply.defect() {
             return Err(defect);
         }
-        let (setup, plan) = (self.basis.setup(), self.basis.plan());
+        let (setup, plan) = (&self.setup, self.plan());
         let texts = || {
             plan.view
                 .messages()

@@ -17,7 +17,7 @@ use crate::plan::{Terms, removed};
 use crate::transcript::{Message, Role, View};
 use crate::{Error, shares};
 
-/// The decisions, as indices and sizes. It borrows nothing, so a job can own it beside its view.
+/// The decisions, as indices and sizes. It borrows nothing, so a job can hold it beside its view.
 pub(crate) struct Outline {
     pub(crate) terms: Terms,
     pub(crate) meter: Meter,

@@ -107,7 +107,7 @@ impl Session {
             if writer.needs_model() && !has_tried {
                 return Ok(Need::Summary(writer));
             }
-            let end = situation.position_of(writer.outline().summarised_end);
+            let end = situation.position_of(writer.outline.summarised_end);
             summarised = ready.map_or(end, |ready| ready.end.max(end));
             job = Job(Work::Summary(writer));
         }
@@ -136,7 +136,7 @@ impl Session {
     }
 
     fn start(&mut self, situation: &Situation<'_, '_>, writer: Writer<'_>, urgency: Urgency) -> Task {
-        let (slot, end) = (Arc::new(Slot::default()), situation.position_of(writer.outline().summarised_end));
+        let (slot, end) = (Arc::new(Slot::default()), situation.position_of(writer.outline.summarised_end));
         let task =
             Task::new(writer, situation.in_force.clone(), Arc::downgrade(&slot), self.listener.clone());
         self.running = Some(Running {
@@ -155,8 +155,7 @@ impl Session {
         job: Job<'_>,
         summarised: usize,
     ) -> Result<(), Error> {
-        let named_limit =
-            if let Work::Summary(writer) = &job.0 { writer.outline().named_limit } else { None };
+        let named_limit = if let Work::Summary(writer) = &job.0 { writer.outline.named_limit } else { None };
         let (mut compaction, state): (Compaction, _) = (job.finish()?, &mut self.state);
         let report = compaction.report_mut();
         report.attempts = std::mem::take(&mut state.attempts);

@@ -92,7 +92,7 @@ impl Task {
     /// For a request that [follows the history](Request::follows_history): the edits that turn a copy of the full
     /// history into the conversation's own request. A format's `project` takes the task itself.
     pub fn edits(&self) -> Vec<Edit> {
-        self.writer.view().projected_edits()
+        self.writer.view.projected_edits()
     }
 
     fn is_wanted(&self) -> bool {

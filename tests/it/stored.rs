@@ -9,6 +9,7 @@ const HISTORY: &str = include_str!("fixtures/history.json");
 const COMPACTION: &str = include_str!("fixtures/compaction-v1.json");
 const CONFIG: &str = include_str!("fixtures/config-v1.json");
 const SESSION: &str = include_str!("fixtures/session-v1.json");
+const ANCHORED_SESSION: &str = include_str!("fixtures/session-v1-anchored.json");
 const USAGE: &str = include_str!("fixtures/usage-v1.json");
 
 fn json(text: &str) -> Value {
@@ -70,4 +71,15 @@ fn a_stored_session_opens_whole_and_needs_no_new_summary() {
         .prepare(&compactor, &openai_chat::view(&history).unwrap(), |_| panic!("a new summary"))
         .unwrap();
     assert!(outgoing.compaction().unwrap().checkpoint().contains("Never restart a shard."));
+}
+
+#[test]
+fn a_stored_session_with_anchors_still_knows_an_edited_history() {
+    let mut session: Session = serde_json::from_str(ANCHORED_SESSION).unwrap();
+    assert!(holds(&serde_json::to_value(&session).unwrap(), &json(ANCHORED_SESSION)));
+    let (compactor, mut history) = (Compactor::from_config(Config::default()).unwrap(), json(HISTORY));
+    history[2]["content"] = "[cleared]".into();
+    let outgoing =
+        session.prepare(&compactor, &openai_chat::view(&history).unwrap(), |_| panic!("a new summary"));
+    assert!(outgoing.unwrap().compaction().unwrap().checkpoint().contains("Never restart a shard."));
 }

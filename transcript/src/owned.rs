@@ -14,7 +14,7 @@ impl View<'_> {
         };
         View {
             messages: copy(&self.messages).into(),
-            earlier: copy(&self.earlier),
+            earlier: copy(&self.earlier).into(),
             earlier_numbers: self.earlier_numbers.clone(),
             agent: self.agent,
             system: own(&self.system),

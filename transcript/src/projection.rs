@@ -48,7 +48,8 @@ impl View<'_> {
             .collect::<Vec<_>>()
             .into();
         let replaced = &full[plan.removed.clone()];
-        let joined = if self.earlier.is_empty() { Vec::new() } else { [&self.earlier, replaced].concat() };
+        let joined =
+            if self.earlier.is_empty() { Vec::new() } else { [&self.earlier[..], replaced].concat() };
         Ok(Self { messages, projection: Some(Arc::new(Projection { full, plan, joined })), ..self })
     }
 

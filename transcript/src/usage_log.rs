@@ -17,7 +17,8 @@ const MAX_ADJUSTED: usize = 16;
 /// Each is stamped with the request that it measured: the model, and the kinds, lengths and ends of the messages'
 /// parts. After a compaction, an undo, a fork or a change of model, a report whose stamp no longer matches is not
 /// used. Where only the system prompt, the tools or the host's newest text differ, as with a clock or a reminder that
-/// was sent but not stored, the report is adjusted by the estimated difference. The log keeps the 64 latest reports.
+/// was sent but not stored, the report is adjusted by the estimated difference. Where the host has edited a little
+/// of the past, as by blanking a result, the last report is scaled by the text's length. The log keeps the 64 latest reports.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct UsageLog {
     reports: Vec<Report>,
@@ -35,6 +36,9 @@ struct Report {
     /// Version 1 has none.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     settled: Option<Settled>,
+    /// A stamp of the model, its replies and what was said next, and the length of the request's text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rough: Option<(Digest, u64)>,
 }
 
 /// The part of a request that hosts do not vary: its turns up to the last reply.
@@ -64,6 +68,7 @@ impl UsageLog {
             sent: sent.messages.len(),
             stamp: sent.messages.iter().fold(setting(sent), Digest::shape),
             usage: Usage::default(),
+            rough: Some(rough(sent, sent.messages.len())),
             settled: Some(Settled {
                 turns: settled.len(),
                 stamp: settled.iter().fold(model(sent), Digest::shape),
@@ -110,6 +115,17 @@ impl UsageLog {
         };
         self.reports.iter().rev().filter_map(adjust).take(MAX_ADJUSTED).collect()
     }
+
+    /// The report for the last reply, scaled by length, where the host has since edited earlier messages.
+    fn scaled(&self, view: &View<'_>) -> Option<(usize, Usage)> {
+        let last = view.messages.iter().rposition(is_reply)?;
+        let reply = view.messages[..last].iter().rposition(|each| !is_reply(each))? + 1;
+        let Report { usage, rough: then, .. } = self.reports.last()?;
+        let ((then, then_bytes), (now, bytes)) = ((*then)?, rough(view, reply));
+        let prompt = usage.prompt_tokens().checked_mul(bytes)?.checked_div(then_bytes)?;
+        let scaled = Usage::new(prompt, usage.output_tokens()).with_reasoning(usage.reasoning_tokens());
+        (then == now && bytes.abs_diff(then_bytes) <= then_bytes / 4).then_some((reply, scaled))
+    }
 }
 
 impl View<'_> {
@@ -120,6 +136,12 @@ impl View<'_> {
     pub fn with_usage(mut self, log: &UsageLog) -> Self {
         let mut reports = log.exact(&self);
         reports.extend(log.adjusted(&self, &reports));
+        let last_reply = self.messages.iter().rposition(is_reply).unwrap_or(0);
+        if !reports.iter().any(|(reply, _)| {
+            self.messages.get(*reply..last_reply).is_none_or(|rest| rest.iter().all(is_reply))
+        }) {
+            reports.extend(log.scaled(&self));
+        }
         reports.sort_by_key(|(reply, _)| *reply);
         reports.dedup_by_key(|(reply, _)| *reply);
         let mut end = self.messages.len();
@@ -158,6 +180,19 @@ fn stamps(mut stamp: Digest, messages: &[Message<'_>]) -> Vec<Digest> {
         std::mem::replace(&mut stamp, next)
     };
     messages.iter().map(before).collect()
+}
+
+/// Of the first `len` messages. Reasoning is left out of the stamp, since hosts drop it.
+fn rough(view: &View<'_>, len: usize) -> (Digest, u64) {
+    let messages = &view.messages[..len];
+    let said = messages.iter().filter(|each| is_reply(each)).flat_map(Message::parts);
+    let newest = &messages[messages.iter().rposition(is_reply).map_or(0, |last| last + 1)..];
+    let stamp = said.fold(model(view).then(opening(newest)), |stamp, part| match part {
+        Part::Text { text } | Part::ToolCall { id: text, .. } => stamp.then(Digest::text(text)),
+        _ => stamp,
+    });
+    let texts = messages.iter().flat_map(Message::parts).flat_map(Part::read_texts);
+    (stamp, texts.chain([view.system(), view.tools()]).map(|text| text.len() as u64).sum())
 }
 
 fn model(view: &View<'_>) -> Digest {

@@ -9,7 +9,7 @@ use crate::{Agent, Message, Role};
 pub struct View<'a> {
     /// Shared, so that a copy or a projection of a long history costs nothing for the messages that it replaces.
     pub(crate) messages: Arc<Vec<Message<'a>>>,
-    pub(crate) earlier: Vec<Message<'a>>,
+    pub(crate) earlier: Arc<Vec<Message<'a>>>,
     pub(crate) earlier_numbers: Vec<usize>,
     pub(crate) agent: Option<Agent>,
     pub(crate) warnings: Vec<String>,
@@ -68,7 +68,7 @@ impl<'a> View<'a> {
     /// Adds the original messages that summaries have replaced, oldest first, for the user's words and the facts in them.
     #[must_use]
     pub fn with_earlier(self, messages: impl IntoIterator<Item = Message<'a>>) -> Self {
-        Self { earlier: messages.into_iter().collect(), ..self }
+        Self { earlier: Arc::new(messages.into_iter().collect()), ..self }
     }
 
     /// Gives each of the [earlier messages](Self::with_earlier) the number under which the recall tool opens it.
@@ -106,7 +106,7 @@ impl<'a> View<'a> {
     /// The original messages that summaries have replaced. They are not part of the request. In a
     /// [projected](Self::project) view they end with all that the patch replaces, as the host holds it.
     pub fn earlier(&self) -> &[Message<'a>] {
-        self.projection.as_ref().map_or(&self.earlier, |projection| projection.earlier())
+        self.projection.as_ref().map_or(&self.earlier[..], |projection| projection.earlier())
     }
 
     /// The number under which the recall tool opens the [earlier message](Self::earlier) at `index`, if it has one.

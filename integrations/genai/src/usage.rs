@@ -32,3 +32,22 @@ pub(crate) fn offers_provider_tools(request: &ChatRequest) -> bool {
         .flatten()
         .any(|tool| !matches!(tool.name, ToolName::Custom(_)) || tool.config.is_some())
 }
+
+#[cfg(test)]
+mod tests {
+    use genai::adapter::AdapterKind;
+
+    use super::*;
+
+    #[test]
+    fn the_cache_is_counted_once() {
+        let cache = chat::PromptTokensDetails { cached_tokens: Some(400), ..Default::default() };
+        let usage = chat::Usage {
+            prompt_tokens: Some(409),
+            prompt_tokens_details: Some(cache),
+            ..Default::default()
+        };
+        let prompt = |kind| counted(&usage, &ModelIden::new(kind, "m")).map(|usage| usage.prompt_tokens());
+        assert_eq!([AdapterKind::BedrockApi, AdapterKind::OpenAI].map(prompt), [Some(809), Some(409)]);
+    }
+}

@@ -74,3 +74,20 @@ fn is_date(suffix: &str) -> bool {
     suffix.is_empty()
         || suffix.starts_with("-20") && suffix.bytes().all(|byte| byte == b'-' || byte.is_ascii_digit())
 }
+
+#[cfg(test)]
+mod tests {
+    use rig_core::providers::openai::OpenAIConfig;
+
+    use super::*;
+
+    #[test]
+    fn a_model_is_due_before_its_input_limit() {
+        let models = Models::new(&OpenAIConfig::new("key").client().chat("m").into());
+        let ceiling = |name| models.listed(name, Limits::window(0)).map(|limits| limits.ceiling());
+        assert!(
+            (Some(250_000)..Some(272_000)).contains(&ceiling("gpt-5"))
+                && ceiling("gpt-4.1") > Some(1_000_000)
+        );
+    }
+}

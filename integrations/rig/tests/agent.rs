@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use rig_agent::tool::{DynamicTool, ToolOutput};
 use rig_agent::{Agent, AgentBuilder};
@@ -11,7 +12,7 @@ use rig_core::operation::Completion;
 use rig_core::providers::openai::OpenAIConfig;
 use serde_json::{Value, json};
 use smart_compaction::transcript::openai_chat;
-use smart_compaction::{Compactor, Event, Limits, Method};
+use smart_compaction::{Compactor, Config, Event, Limits, Method};
 use smart_compaction_rig::CompactionHook;
 
 const WINDOW: usize = 16_000;
@@ -25,6 +26,9 @@ struct Seen {
     summaries: usize,
     refusals: usize,
     last: Value,
+    /// Whether replies have Claude's signed thinking, as OpenRouter passes it on, and how many of these came back.
+    signs: bool,
+    signatures: usize,
 }
 
 /// Calls the tool `steps` times, then answers. Its summaries forget everything.
@@ -32,7 +36,16 @@ fn reply(body: Value, steps: usize, seen: &mut Seen) -> (u16, Value) {
     let tokens = body.to_string().len() / 4;
     let too_long =
         (tokens > WINDOW).then(|| format!("prompt is too long: {tokens} tokens > {WINDOW} maximum"));
-    if let Some(cause) = too_long.or(openai_chat::check(&body).err().map(|error| error.to_string())) {
+    // A real signature covers all before it. This one covers the first user message.
+    let signature = body["messages"][1].to_string().len().to_string();
+    let replies = body["messages"].as_array().unwrap().iter();
+    let signatures: Vec<_> =
+        replies.filter_map(|each| each["reasoning_details"][0]["signature"].as_str()).collect();
+    seen.signatures += signatures.len();
+    let is_stale = signatures.iter().any(|given| *given != signature).then(|| "invalid signature".to_owned());
+    if let Some(cause) =
+        too_long.or(is_stale).or(openai_chat::check(&body).err().map(|error| error.to_string()))
+    {
         seen.refusals += 1;
         return (400, json!({"error": {"message": cause}}));
     }
@@ -43,7 +56,12 @@ fn reply(body: Value, steps: usize, seen: &mut Seen) -> (u16, Value) {
         seen.steps += 1;
         let function = json!({"name": "read", "arguments": json!({"path": format!("src/m{}.rs", seen.steps)}).to_string()});
         let call = json!({"id": format!("call_{}", seen.steps), "type": "function", "function": function});
-        (json!({"role": "assistant", "reasoning_content": "Next file.", "tool_calls": [call]}), "tool_calls")
+        let mut message =
+            json!({"role": "assistant", "reasoning_content": "Next file.", "tool_calls": [call]});
+        if seen.signs {
+            message["reasoning_details"] = json!([{"type": "reasoning.text", "format": "anthropic-claude-v1", "text": "Next file.", "signature": signature}]);
+        }
+        (message, "tool_calls")
     } else if body["tools"].to_string().contains("recall") && !body.to_string().contains("call_recall") {
         let function = json!({"name": "recall", "arguments": r#"{"query": "src/m3.rs"}"#});
         let call = json!({"id": "call_recall", "type": "function", "function": function});
@@ -140,6 +158,36 @@ async fn two_hundred_tool_steps_fit_keep_the_first_rule_and_resume_from_a_saved_
     let seen = seen.lock().unwrap();
     assert_eq!((seen.summaries, seen.refusals), (summaries, 0));
     assert!(seen.last.to_string().contains(RULE));
+}
+
+#[tokio::test]
+async fn a_summary_starts_at_the_end_of_a_turn_and_goes_in_after_a_pause() {
+    let (model, seen) = serve(0);
+    let config = Config::default().with_window(WINDOW as u64).with_cache_seconds(0);
+    let (finished, heard) = std::sync::mpsc::channel();
+    let hook = CompactionHook::new(Compactor::from_config(config).unwrap(), model.clone())
+        .with_listener(move |event| _ = finished.send(matches!(event, Event::Finished)));
+    let turn =
+        |n| [Message::user(format!("Check {n}. {RULE}")), Message::assistant("It reads well. ".repeat(100))];
+    let (agent, mut history) = (agent(model, hook), (0..25).flat_map(turn).collect::<Vec<_>>());
+    let response = agent.prompt("Anything left?").history(history.clone()).await.unwrap();
+    history.extend(response.messages().iter().cloned());
+    assert!(!seen.lock().unwrap().last.to_string().contains("Some done."));
+    tokio::task::spawn_blocking(move || while !heard.recv_timeout(Duration::from_secs(60)).unwrap() {})
+        .await
+        .unwrap();
+
+    agent.prompt("And now?").history(history).await.unwrap();
+    assert!(seen.lock().unwrap().last.to_string().contains("Some done."));
+}
+
+#[tokio::test]
+async fn claudes_thinking_through_a_gateway_is_not_sent_behind_a_checkpoint() {
+    let (model, seen) = serve(60);
+    seen.lock().unwrap().signs = true;
+    agent(model.clone(), hook(&model, WINDOW)).prompt(RULE).await.unwrap();
+    let seen = seen.lock().unwrap();
+    assert!(seen.summaries > 0 && seen.signatures > 0 && seen.refusals == 0);
 }
 
 #[tokio::test]

@@ -2,11 +2,13 @@
 
 use serde_json::{Value, json};
 use smart_compaction::Config;
+use smart_compaction::overflow::Basis;
 
 use super::habits::Habit;
 use super::host::Host;
 use crate::promises::format::Format;
 use crate::promises::history::{Ending, Text, Turn};
+use crate::promises::provider;
 
 fn host(format: Format) -> Host {
     Host::new(format, Config::default().with_window(12_000))
@@ -17,6 +19,14 @@ fn checkpoint(host: &mut Host) -> String {
         .unwrap()
         .compaction()
         .map_or(String::new(), |compaction| compaction.checkpoint().to_owned())
+}
+
+fn question_and_answer() -> [Value; 2] {
+    let function = json!({"name": "ask_user", "arguments": r#"{"question":"Which?"}"#});
+    [
+        json!({"role": "assistant", "tool_calls": [{"id": "q", "type": "function", "function": function}]}),
+        json!({"role": "tool", "tool_call_id": "q", "content": "Use teal."}),
+    ]
 }
 
 #[test]
@@ -47,6 +57,34 @@ fn no_habit_costs_a_call_or_a_wait() {
 }
 
 #[test]
+fn a_forecast_still_starts_from_the_last_report() {
+    for habit in [Habit::Blanks(10), Habit::Notes(4), Habit::DropsThinking] {
+        let mut host = Host::new(Format::Chat, Config::default().with_window(64_000));
+        host.habits = vec![habit];
+        host.work(30, 0);
+        let (sent, outgoing) = host.send().unwrap();
+        let (forecast, tokens) = (outgoing.forecast(), provider::tokens(&Format::Chat.view(&sent), true));
+        assert!(
+            forecast.basis() == Basis::Reported && forecast.expected().abs_diff(tokens) < tokens / 25,
+            "{forecast:?} {tokens}"
+        );
+    }
+}
+
+#[test]
+fn an_answer_that_the_host_has_blanked_is_carried_on() {
+    let mut host = host(Format::Chat);
+    host.work(2, 0);
+    Format::Chat.list_mut(&mut host.history.body).extend(question_and_answer());
+    host.work(45, 0);
+    let list = Format::Chat.list_mut(&mut host.history.body);
+    [5, 7].into_iter().for_each(|index| list[index]["content"] = "[cleared]".into());
+    host.work(45, 0);
+    let checkpoint = checkpoint(&mut host);
+    assert!(checkpoint.contains("Use teal.") && !checkpoint.contains("[cleared]"), "{checkpoint}");
+}
+
+#[test]
 fn a_system_message_put_among_the_replaced_ones_is_still_sent() {
     let mut host = host(Format::Chat);
     host.work(45, 0);
@@ -74,7 +112,6 @@ fn a_shortened_result_stays_short_when_a_reminder_leaves_it() {
 
 #[test]
 fn nothing_that_the_user_took_back_lives_on() {
-    let question = json!({"id": "q", "type": "function", "function": {"name": "ask_user", "arguments": r#"{"question":"Which?"}"#}});
     let changes: [fn(&mut Vec<Value>); 4] = [
         |list| list[1]["content"] = "Never touch the till.".into(),
         |list| list[8]["content"] = "Use blue.".into(),
@@ -85,11 +122,9 @@ fn nothing_that_the_user_took_back_lives_on() {
     {
         let mut host = host(Format::Chat);
         host.work(2, 0);
-        Format::Chat.list_mut(&mut host.history.body).extend([
-            json!({"role": "assistant", "tool_calls": [question]}),
-            json!({"role": "tool", "tool_call_id": "q", "content": "Use teal."}),
-            json!({"role": "user", "content": "Use red."}),
-        ]);
+        let list = Format::Chat.list_mut(&mut host.history.body);
+        list.extend(question_and_answer());
+        list.push(json!({"role": "user", "content": "Use red."}));
         host.work(45, 0);
         let before = checkpoint(&mut host);
         let list = Format::Chat.list_mut(&mut host.history.body);

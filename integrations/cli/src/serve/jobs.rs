@@ -16,7 +16,7 @@ pub(super) enum Work {
     /// Of `compact`, with the messages to edit where the host takes more than the checkpoint.
     Job(Job<'static>, Option<Source>),
     /// Of a session, which `owner` names.
-    Task { task: Task, owner: String },
+    Task { task: Box<Task>, owner: String },
 }
 
 impl Work {

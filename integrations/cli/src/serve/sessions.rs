@@ -116,7 +116,7 @@ impl Live {
             if params.no_model {
                 return task.finish();
             }
-            match jobs.run(id, Work::Task { task, owner: name.clone() }) {
+            match jobs.run(id, Work::Task { task: task.into(), owner: name.clone() }) {
                 Ok(Outcome::Request(first)) => request = Some(first),
                 outcome => unopened = outcome.err(),
             }
