@@ -83,6 +83,7 @@ struct ConfigurationPage;
 pub use smart_compaction_bounding as bounding;
 pub use smart_compaction_checkpoint as checkpoint;
 pub use smart_compaction_identifiers as identifiers;
+pub use smart_compaction_matching as matching;
 pub use smart_compaction_overflow as overflow;
 pub use smart_compaction_transcript as transcript;
 #[cfg(feature = "worktree")]

@@ -17,7 +17,6 @@
 //! ```
 
 mod open;
-mod query;
 mod rank;
 mod search;
 mod source;
@@ -29,7 +28,7 @@ use serde_json::{Value, json};
 use self::source::Archive;
 use crate::plan::numbering::RECALL_OPENING;
 use crate::transcript::View;
-use crate::transcript::events::{Event, Reader};
+use crate::transcript::events::Reader;
 
 /// The tool's name.
 pub const TOOL_NAME: &str = "recall";
@@ -60,44 +59,42 @@ pub fn tool_definition() -> Value {
 ///
 /// A message's number is its index in `history`, unless the view [has numbers](View::with_numbers).
 pub fn answer(history: &View<'_>, arguments: &Value, max_bytes: usize) -> String {
+    answer_by(None, history, arguments, max_bytes)
+}
+
+/// As [`answer`], with a reader that knows the host's own tools and texts.
+pub(crate) fn answer_by(
+    reader: Option<Reader>,
+    history: &View<'_>,
+    arguments: &Value,
+    max_bytes: usize,
+) -> String {
     // Models send numbers as strings too.
     let number = |key: &str| {
         let number = arguments[key].as_f64().or_else(|| arguments[key].as_str()?.trim().parse().ok())?;
         (number >= 0.0).then_some(number as usize)
     };
-    let query = arguments["query"].as_str().filter(|query| !query.trim().is_empty());
+    let query = arguments["query"].as_str();
+    let events = reader.unwrap_or_else(|| Reader::of(history, None)).events(history.messages());
+    let archive = Archive::new(history, &events);
     // Some models fill in every parameter, with zero for those that they do not mean.
-    match (query, number("message").filter(|&message| message > 0 || query.is_none())) {
-        (_, Some(message)) => within(
-            open::page(
-                &Archive::new(history, &events(history)),
-                message,
-                number("page").unwrap_or(1),
-                max_bytes,
-            ),
-            max_bytes,
-        ),
-        (Some(query), None) => search(history, query, max_bytes),
-        (None, None) => {
-            within("Give `query` to search, or `message` to open one by its number.\n".into(), max_bytes)
-        }
-    }
+    let mut answer = match (
+        query,
+        number("message").filter(|&message| message > 0 || query.is_none_or(|query| query.trim().is_empty())),
+    ) {
+        (_, Some(message)) => open::page(&archive, message, number("page").unwrap_or(1), max_bytes),
+        (Some(query), None) => search::passages(&archive, query, max_bytes),
+        (None, None) => "Give `query` to search, or `message` to open one by its number.\n".into(),
+    };
+    answer.truncate(answer.floor_char_boundary(max_bytes));
+    answer
 }
 
-/// The passages that best match `query`, best first, each with its message's number and author.
+/// The passages that best match `query`, best first, each with its message's number, author and date.
 ///
-/// Words match in any case and form, and as parts of code names. Rare words count more than common ones, and words
-/// side by side more than words apart. Secrets are redacted. The result is never longer than `max_bytes`, and says so
-/// when nothing matches.
+/// Words [match](crate::matching) in any case, form or script. Rare words count more than common ones, words side by
+/// side more than words apart, and a later passage more than an earlier one with the same words. Secrets are redacted.
+/// The result is never longer than `max_bytes`, and says so when nothing matches.
 pub fn search(view: &View, query: &str, max_bytes: usize) -> String {
-    within(search::passages(&Archive::new(view, &events(view)), query, max_bytes), max_bytes)
-}
-
-fn events<'v>(view: &'v View<'v>) -> Vec<Event<'v>> {
-    Reader::of(view, None).events(view.messages())
-}
-
-fn within(mut text: String, max_bytes: usize) -> String {
-    text.truncate(text.floor_char_boundary(max_bytes));
-    text
+    answer(view, &json!({"query": query}), max_bytes)
 }

@@ -1,9 +1,10 @@
 //! Ranks passages by BM25, with some credit for the terms in the text around them.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
-use super::query::{Hit, Query, bits};
-use super::source::{Author, Source};
+use super::source::{Archive, Author, Source, topic};
+use crate::matching::{Hit, Query, Terms};
 
 /// A passage holds the hits within this distance of its first.
 const SPAN_BYTES: usize = 360;
@@ -18,14 +19,19 @@ const NEIGHBOUR_WEIGHT: f32 = 0.7;
 /// Each better passage of the same text lowers a score by this factor, up to this many times.
 const SAME_TEXT_FACTOR: f32 = 0.8;
 const SAME_TEXT_TIMES: usize = 4;
+/// For a passage whose terms a later one has too, and for one that was rewound.
+const OUTDATED_FACTOR: f32 = 0.85;
+const REWOUND_FACTOR: f32 = 0.7;
 /// BM25's `k1` and `b`.
 const SATURATION: f32 = 0.9;
 const LENGTH_WEIGHT: f32 = 0.4;
 
 pub(super) struct Passage {
     pub(super) source: usize,
+    /// Empty where the passage is the text's start or end, and was chosen for the terms around the text.
     pub(super) range: Range<usize>,
-    pub(super) score: f32,
+    terms: Terms,
+    score: f32,
 }
 
 /// Where a term stands in the whole history.
@@ -43,7 +49,8 @@ pub(super) struct Ranking {
 
 impl Ranking {
     /// The passages of all sources, best first. They may overlap.
-    pub(super) fn of(sources: &[Source<'_>], query: &mut Query) -> (Self, Vec<Passage>) {
+    pub(super) fn of(archive: &Archive<'_>, query: &mut Query) -> (Self, Vec<Passage>) {
+        let sources = &archive.sources[..];
         let (mut hits, mut offset, mut spans) = (Vec::new(), 0, 0);
         let mut holding = vec![(0_usize, usize::MAX); query.terms()];
         for (source, Source { text, .. }) in sources.iter().enumerate() {
@@ -62,24 +69,49 @@ impl Ranking {
             weights: holding.iter().enumerate().map(weight).collect(),
             usual_bytes: offset as f32 / spans.max(1) as f32,
         };
-        let mut passages =
-            ranking.passages(&hits, |source| (sources[source].author, sources[source].text.len()));
+        let topics = topics(sources, query);
+        let mut passages = ranking.passages(&hits, |source| (topics[source], sources[source].text.len()));
+        prefer_later(sources, &mut passages);
+        ranking.add_outcomes(sources, &topics, &mut passages);
         sort(&mut passages);
         spread(sources.len(), &mut passages);
         credit_neighbours(sources, &mut passages);
+        for passage in &mut passages {
+            let source = &sources[passage.source];
+            let is_rewound = archive.view.messages()[source.message].is_rewound();
+            passage.score *= trust(source) * if is_rewound { REWOUND_FACTOR } else { 1.0 };
+        }
         sort(&mut passages);
         (ranking, passages)
+    }
+
+    /// A result seldom repeats the words of its call. A command that runs something ends with its verdict, and
+    /// any other result starts with what it is.
+    fn add_outcomes(&self, sources: &[Source<'_>], topics: &[Terms], passages: &mut Vec<Passage>) {
+        for (at, (source, &terms)) in sources.iter().zip(topics).enumerate() {
+            if terms != 0 && source.is_result() && !source.is_receipt() {
+                let command = source.call.and_then(|call| call.command.as_ref());
+                let place =
+                    if command.is_some_and(|command| !command.only_looks) { source.text.len() } else { 0 };
+                let score = self.weight_of(terms);
+                passages.push(Passage { source: at, range: place..place, terms, score });
+            }
+        }
+    }
+
+    fn weight_of(&self, terms: Terms) -> f32 {
+        bits(terms).map(|term| self.weights[term]).sum()
     }
 
     /// The best passage that starts in `text`, which is a source as it is shown.
     pub(super) fn best(&self, text: &str, within: Range<usize>, query: &mut Query) -> Option<Range<usize>> {
         let hits = query.hits(text).into_iter().filter(|hit| within.contains(&hit.start));
         let hits: Vec<_> = hits.map(|hit| Placed { hit, source: 0, offset: hit.start }).collect();
-        let passages = self.passages(&hits, |_| (Author::Result, text.len()));
+        let passages = self.passages(&hits, |_| (0, text.len()));
         passages.into_iter().rev().max_by(|a, b| a.score.total_cmp(&b.score)).map(|passage| passage.range)
     }
 
-    fn passages(&self, hits: &[Placed], describe: impl Fn(usize) -> (Author, usize)) -> Vec<Passage> {
+    fn passages(&self, hits: &[Placed], describe: impl Fn(usize) -> (Terms, usize)) -> Vec<Passage> {
         let (mut passages, mut counts) = (Vec::<Passage>::new(), vec![0.0; self.weights.len()]);
         let (mut near, mut near_from, mut near_to) = (vec![0_u32; self.weights.len()], 0, 0);
         let mut last_end = 0;
@@ -104,18 +136,44 @@ impl Ranking {
                 counts[hit.term] += if hit.is_whole { 1.0 } else { PREFIX_WEIGHT };
                 (held, range.end) = (held | 1 << hit.term, range.end.max(hit.end));
             }
-            let (author, bytes) = describe(first.source);
+            let (topic, bytes) = describe(first.source);
             let length =
                 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * bytes.min(SPAN_BYTES) as f32 / self.usual_bytes;
-            let around = (0..near.len()).filter(|&term| near[term] > 0 && held >> term & 1 == 0);
+            let around = (0..near.len()).filter(|&term| near[term] > 0 && (held | topic) >> term & 1 == 0);
             let mut score = around.map(|term| self.weights[term] * NEAR_WEIGHT).sum::<f32>();
+            score += self.weight_of(topic & !held);
             for term in bits(held) {
                 let count = std::mem::take(&mut counts[term]);
                 score += self.weights[term] * count * (SATURATION + 1.0) / (count + SATURATION * length);
             }
-            passages.push(Passage { source: first.source, range, score: score * trust(author) });
+            passages.push(Passage { source: first.source, range, terms: held | topic, score });
         }
         passages
+    }
+}
+
+fn bits(terms: Terms) -> impl Iterator<Item = usize> {
+    let rests = std::iter::successors(Some(terms), |rest| Some(rest & rest.wrapping_sub(1)));
+    rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
+}
+
+/// By source: the terms in its call's topic.
+fn topics(sources: &[Source<'_>], query: &mut Query) -> Vec<Terms> {
+    let mut terms = |call| {
+        query.hits(&topic(call)).iter().filter(|hit| hit.is_whole).fold(0, |terms, hit| terms | 1 << hit.term)
+    };
+    let steps = sources.chunk_by(|a, b| a.call.map(std::ptr::from_ref) == b.call.map(std::ptr::from_ref));
+    steps.flat_map(|step| std::iter::repeat_n(step[0].call.map_or(0, &mut terms), step.len())).collect()
+}
+
+/// Of two passages with the same terms and the same kind of author, the later may correct the earlier.
+fn prefer_later(sources: &[Source<'_>], in_order: &mut [Passage]) {
+    let mut later = HashSet::new();
+    for passages in in_order.chunk_by_mut(|a, b| a.source == b.source).rev() {
+        let author = sources[passages[0].source].author;
+        let outdated = passages.iter_mut().filter(|passage| later.contains(&(author, passage.terms)));
+        outdated.for_each(|passage| passage.score *= OUTDATED_FACTOR);
+        later.extend(passages.iter().map(|passage| (author, passage.terms)));
     }
 }
 
@@ -128,7 +186,7 @@ fn sort(passages: &mut [Passage]) {
 /// Keeps one long text from filling the answer.
 fn spread(sources: usize, best_first: &mut [Passage]) {
     let mut better: Vec<Vec<Range<usize>>> = vec![Vec::new(); sources];
-    for Passage { source, range, score } in best_first {
+    for Passage { source, range, score, .. } in best_first {
         let better = &mut better[*source];
         *score *= SAME_TEXT_FACTOR.powi(better.len() as i32);
         if better.len() < SAME_TEXT_TIMES
@@ -140,7 +198,7 @@ fn spread(sources: usize, best_first: &mut [Passage]) {
 }
 
 /// An answer seldom repeats the words of its question, nor a result those of its call. So a short one shares in the
-/// score of the turn before or after it, or of its call.
+/// score of the turn before or after it, of its call, or of the result that it remarks on.
 fn credit_neighbours(sources: &[Source<'_>], passages: &mut Vec<Passage>) {
     let mut best = vec![0.0_f32; sources.len()];
     passages.iter().for_each(|passage| best[passage.source] = best[passage.source].max(passage.score));
@@ -148,23 +206,31 @@ fn credit_neighbours(sources: &[Source<'_>], passages: &mut Vec<Passage>) {
         .filter(|&at| matches!(sources[at].author, Author::User | Author::Assistant))
         .collect();
     let turns = said.windows(2).filter(|pair| sources[pair[0]].author != sources[pair[1]].author);
-    let results =
-        (1..sources.len()).filter(|&at| matches!(sources[at].author, Author::Result | Author::Failure));
-    let pairs =
-        turns.flat_map(|pair| [(pair[0], pair[1]), (pair[1], pair[0])]).chain(results.map(|at| (at, at - 1)));
+    let results = (1..sources.len()).filter(|&at| sources[at].is_result() && !sources[at].is_receipt());
+    let remarks = (1..sources.len())
+        .filter(|&at| sources[at].author == Author::Assistant && sources[at - 1].is_result());
+    let pairs = turns
+        .flat_map(|pair| [(pair[0], pair[1]), (pair[1], pair[0])])
+        .chain(results.chain(remarks).map(|at| (at, at - 1)));
     for (source, neighbour) in pairs {
         let (bytes, lead) = (sources[source].text.len(), best[neighbour] - best[source]);
         if lead > 0.0 && bytes <= SHORT_BYTES {
-            passages.push(Passage { source, range: 0..bytes, score: best[source] + lead * NEIGHBOUR_WEIGHT });
+            passages.push(Passage {
+                source,
+                range: 0..0,
+                terms: 0,
+                score: best[source] + lead * NEIGHBOUR_WEIGHT,
+            });
         }
     }
 }
 
-/// What was said outranks what was only thought, replaced or repeated by the host.
-fn trust(author: Author) -> f32 {
-    match author {
-        Author::User => 1.15,
-        Author::Assistant => 1.1,
+/// What was said outranks what was only thought, replaced or repeated.
+fn trust(source: &Source<'_>) -> f32 {
+    match source.author {
+        Author::User => 1.3,
+        Author::Assistant => 1.25,
+        _ if source.is_receipt() || source.is_in_heading() => 0.8,
         Author::Reasoning | Author::OldText | Author::Context => 0.85,
         _ => 1.0,
     }

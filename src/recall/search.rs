@@ -3,15 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::query::Query;
 use super::rank::Ranking;
 use super::source::Archive;
+use crate::matching::Query;
 
 const MAX_PASSAGES: usize = 30;
 /// How many passages are looked at to find different ones.
 const MAX_TRIED: usize = 400;
 /// A passage is widened to about this size, more of it after its hits than before.
-const SHOWN_BYTES: usize = 400;
+const SHOWN_BYTES: usize = 340;
+/// The best passage gets this much more, the second half of it, and so on: an answer often follows its heading.
+const BEST_EXTRA_BYTES: usize = 400;
 const LEAST_CONTEXT_BYTES: usize = 120;
 /// A passage is a repeat when this much of it has been shown.
 const REPEAT_PERCENT: usize = 70;
@@ -23,7 +25,7 @@ pub(super) fn passages(archive: &Archive<'_>, query: &str, max_bytes: usize) -> 
     let Some(mut query) = Query::new(query) else {
         return "The query has no words to search for.\n".to_owned();
     };
-    let (ranking, passages) = Ranking::of(&archive.sources, &mut query);
+    let (ranking, passages) = Ranking::of(archive, &mut query);
     let mut sources: HashMap<usize, (String, Vec<Range<usize>>)> = HashMap::new();
     let (mut answer, mut runs, mut count) = (String::new(), HashSet::new(), 0);
     for (tried, passage) in passages.into_iter().enumerate() {
@@ -33,18 +35,23 @@ pub(super) fn passages(archive: &Archive<'_>, query: &str, max_bytes: usize) -> 
         // Cleaning and redaction move the text by at most what they change in it, and may remove the match.
         let moved = source.text.len().abs_diff(text.len());
         let near = passage.range.start.saturating_sub(moved)..passage.range.end + moved;
-        let range =
-            if *text == source.text { Some(passage.range) } else { ranking.best(text, near, &mut query) };
-        let is_new =
-            |range: &Range<usize>| shown.iter().all(|old| range.end <= old.start || old.end <= range.start);
-        if let Some(range) = range.filter(is_new) {
-            let wide = widen(text, &range, shown);
+        let range = match passage.range {
+            range if *text == source.text => Some(range),
+            Range { start: 0, end: 0 } => Some(0..0),
+            range if range.is_empty() => Some(text.len()..text.len()),
+            _ => ranking.best(text, near, &mut query),
+        };
+        if let Some(range) = range.and_then(|range| unseen(range, shown)) {
+            let wide = widen(text, &range, shown, SHOWN_BYTES + BEST_EXTRA_BYTES / (count + 1));
             let entry = archive.entry(source, &text[wide.clone()]);
-            if !is_repeat(&text[wide.clone()], &mut runs) {
+            if !text[wide.clone()].trim().is_empty() && !is_repeat(&text[wide.clone()], &mut runs) {
                 if answer.len() + entry.len() + FOOTER.len() > max_bytes || count == MAX_PASSAGES {
                     // With too little room for any context, begin at the match.
                     return if count == 0 {
-                        archive.entry(source, &text[range.start..wide.end])
+                        archive.entry(
+                            source,
+                            &text[if range.is_empty() { wide.start } else { range.start }..wide.end],
+                        )
                     } else {
                         answer + FOOTER
                     };
@@ -62,13 +69,26 @@ pub(super) fn passages(archive: &Archive<'_>, query: &str, max_bytes: usize) -> 
     if count == 0 { "No earlier message matches. Try fewer or other words.\n".to_owned() } else { answer }
 }
 
+/// The first stretch of a passage that has not been shown.
+fn unseen(range: Range<usize>, shown: &[Range<usize>]) -> Option<Range<usize>> {
+    if range.is_empty() {
+        return shown.iter().all(|old| range.start < old.start || old.end < range.start).then_some(range);
+    }
+    let mut start = range.start;
+    while let Some(old) = shown.iter().find(|old| old.contains(&start)) {
+        start = old.end;
+    }
+    let end = shown.iter().map(|old| old.start).filter(|&next| next > start).fold(range.end, usize::min);
+    (start < end).then_some(start..end)
+}
+
 /// The hits with their context, in whole lines or else whole words, and short of what is already shown.
-fn widen(text: &str, hits: &Range<usize>, shown: &[Range<usize>]) -> Range<usize> {
+fn widen(text: &str, hits: &Range<usize>, shown: &[Range<usize>], bytes: usize) -> Range<usize> {
     let floor = shown.iter().map(|old| old.end).filter(|&end| end <= hits.start).max().unwrap_or(0);
     let ceiling =
         shown.iter().map(|old| old.start).filter(|&start| start >= hits.end).min().unwrap_or(text.len());
-    let context = SHOWN_BYTES.saturating_sub(hits.len()).max(LEAST_CONTEXT_BYTES);
-    let before = (context / 3).max(context.saturating_sub(ceiling - hits.end)).min(hits.start - floor);
+    let context = bytes.saturating_sub(hits.len()).max(LEAST_CONTEXT_BYTES);
+    let before = (context / 4).max(context.saturating_sub(ceiling - hits.end)).min(hits.start - floor);
     let start = text.ceil_char_boundary(hits.start - before);
     let end = text.floor_char_boundary((hits.end + context - before).min(ceiling));
     let (head, tail) = (&text[start..hits.start], &text[hits.end..end]);

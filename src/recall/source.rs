@@ -9,9 +9,10 @@ use crate::transcript::{Part, Purpose, Role, View, utc_date};
 use crate::{bounding, checkpoint};
 
 const MAX_CALL_BYTES: usize = 100;
+const MAX_TOPIC_BYTES: usize = 240;
 
 /// What a text is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Author {
     User,
     Assistant,
@@ -47,7 +48,38 @@ pub(super) struct Source<'v> {
     pub(super) message: usize,
     pub(super) author: Author,
     pub(super) text: Cow<'v, str>,
-    call: Option<&'v Call<'v>>,
+    pub(super) call: Option<&'v Call<'v>>,
+}
+
+impl Source<'_> {
+    pub(super) fn is_result(&self) -> bool {
+        matches!(self.author, Author::Result | Author::Failure)
+    }
+
+    /// A tool that has changed a file only says so, or repeats the change.
+    pub(super) fn is_receipt(&self) -> bool {
+        let changes = |call: &Call<'_>| matches!(call.purpose, Some(Purpose::Change | Purpose::Patch));
+        self.author == Author::Result && self.call.is_some_and(changes)
+    }
+
+    /// Whether this is a call that the heading of its result repeats.
+    pub(super) fn is_in_heading(&self) -> bool {
+        let is_short = |call: &Call<'_>| match &call.command {
+            Some(command) => command.line.len() <= MAX_CALL_BYTES,
+            None => call.purpose == Some(Purpose::Read) && call.reads.len() == 1,
+        };
+        self.author == Author::Call && self.call.is_some_and(is_short)
+    }
+}
+
+/// What all texts of a call are about, though they seldom say so: its tool, its files, and its command or subject.
+pub(super) fn topic(call: &Call<'_>) -> String {
+    let subject = match &call.command {
+        Some(command) => Cow::Borrowed(&*command.line),
+        None if call.changes.is_empty() => call.arguments.source().into(),
+        None => call.changes.iter().flat_map(|change| [&change.path, " "]).collect(),
+    };
+    [call.name, " ", &subject[..subject.floor_char_boundary(MAX_TOPIC_BYTES)]].concat()
 }
 
 pub(super) struct Archive<'v> {
@@ -60,11 +92,19 @@ pub(super) struct Archive<'v> {
 impl<'v> Archive<'v> {
     pub(super) fn new(view: &'v View<'v>, events: &'v [Event<'v>]) -> Self {
         let mut sources = Vec::with_capacity(events.len() * 2);
+        let mut answered_in = 0;
         for Event { message: index, fact, .. } in events {
-            let message = &view.messages()[*index];
+            // What the user says through a tool stands in the message of its result.
+            let index =
+                if matches!(fact, Fact::Answered(..) | Fact::Refused(_)) { answered_in } else { *index };
+            let message = &view.messages()[index];
             let (author, text): (_, Cow<'_, str>) = match fact {
                 _ if message.role() == Role::System => continue,
                 Fact::Said(words) => (Author::User, words.into()),
+                Fact::Answered(question, answer) => {
+                    (Author::User, format!("(asked: {question})\n{answer}").into())
+                }
+                Fact::Refused(words) => (Author::User, (*words).into()),
                 Fact::Spoke(text, _) => (Author::Assistant, (*text).into()),
                 Fact::Host(_, text) => (Author::Context, (*text).into()),
                 Fact::Thought(text) => (Author::Reasoning, (*text).into()),
@@ -74,7 +114,8 @@ impl<'v> Archive<'v> {
                 Fact::Attached(part, _) => (Author::Attachment, part.read_texts()[0].into()),
                 // An earlier search would match its own query.
                 Fact::Called(call) if !is_recall(call) => {
-                    add_call(*index, call, &mut sources);
+                    answered_in = call.result.map_or(index, |(_, message, _)| message);
+                    add_call(index, call, &mut sources);
                     continue;
                 }
                 _ => continue,
@@ -85,7 +126,7 @@ impl<'v> Archive<'v> {
             } else {
                 text
             };
-            sources.push(Source { message: *index, author, text, call: None });
+            sources.push(Source { message: index, author, text, call: None });
         }
         sources.retain(|source| !source.text.trim().is_empty());
         Self { view, sources, redactor: Redactor::new(true).knowing(view) }

@@ -152,3 +152,66 @@ fn a_speakers_name_is_found_and_shown() {
         search(&view, "When does Ana fly?", 500).starts_with("Message 0 (user):\n  Ana: I fly on Monday.")
     );
 }
+
+fn step(name: &'static str, arguments: Value, output: String, failed: bool) -> [Message<'static>; 2] {
+    [
+        Message::new(Role::Assistant, [Part::tool_call("1", name, arguments.to_string())]),
+        Message::new(Role::Tool, [Part::tool_result("1", output, failed)]),
+    ]
+}
+
+#[test]
+fn the_words_of_a_call_find_the_end_of_its_run_and_the_remark_on_it() {
+    let output = (0..200).map(|n| format!("case {n} ok\n")).collect::<String>() + "3 skipped";
+    let run = step("bash", json!({"command": "make integration"}), output, false);
+    let view = View::new(run.into_iter().chain([Message::text(Role::Assistant, "Those need a licence.")]));
+    let found = search(&view, "integration", 2_000);
+    assert!(found.contains("  3 skipped\n") && found.contains("Those need a licence."), "{found}");
+}
+
+#[test]
+fn the_name_of_a_file_counts_for_what_was_read_from_it() {
+    let read = |path: &str, value| {
+        let filler: String = (0..200).map(|n| format!("{path:.1}{n} = 0\n")).collect();
+        step("read", json!({"path": path}), format!("{filler}timeout = {value}\n{filler}"), false)
+    };
+    let view = View::new([read("gateway.toml", 30), read("worker.toml", 90)].concat());
+    let found = search(&view, "gateway timeout", 4_000);
+    assert!(found.split("Message").nth(1).is_some_and(|first| first.contains("timeout = 30")), "{found}");
+}
+
+#[test]
+fn a_correction_outranks_what_it_corrects_unless_it_was_rewound() {
+    let said = |text| Message::text(Role::User, text);
+    let (first, second) =
+        (said("The staging port is 6543."), said("Sorry, the staging port has moved to 7001."));
+    let best = |second| search(&View::new([first.clone(), second]), "staging port", 500);
+    assert!(best(second.clone()).starts_with("Message 1 (user)"));
+    assert!(best(second.rewound()).starts_with("Message 0 (user)"));
+}
+
+#[test]
+fn only_what_the_user_said_is_shown_as_theirs() {
+    let asked = json!({"questions": [{"question": "Which region?"}]});
+    let answered = r#"User has answered your questions: "Which region?"="Frankfurt". You can now continue"#;
+    let typed =
+        Message::text(Role::User, "<system-reminder>The region list is stale.</system-reminder>Deploy.");
+    let view = View::new([typed].into_iter().chain(step("AskUserQuestion", asked, answered.into(), false)))
+        .with_agent(crate::Agent::named("claude-code").unwrap());
+    let found = search(&view, "region", 2_000);
+    assert!(found.starts_with("Message 2 (user):\n  (asked: Which region?)\n  Frankfurt\n"), "{found}");
+    assert!(found.contains("Message 0 (context)") && !found.contains("Message 0 (user)"), "{found}");
+}
+
+#[test]
+fn a_session_knows_its_hosts_own_texts() {
+    let config = crate::Config::default().with_injected_prefixes(vec!["[scheduler]".into()]);
+    let compactor = crate::Compactor::from_config(config).unwrap();
+    let (mut session, view) =
+        (crate::Session::new(), View::new([Message::text(Role::User, "[scheduler] Tick.")]));
+    let _ = session.prepare(&compactor, &view, |task| task.finish()).unwrap();
+    assert_eq!(
+        session.recall(&view, &json!({"query": "tick"})),
+        "Message 0 (context):\n  [scheduler] Tick.\n"
+    );
+}

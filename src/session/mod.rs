@@ -60,6 +60,8 @@ pub struct Session {
     was_dropped: bool,
     listener: Listener,
     options: JobOptions,
+    /// The first compactor's settings, from which recall knows the host's own texts and tools.
+    host: Option<Compactor>,
 }
 
 impl Session {
@@ -141,6 +143,7 @@ impl Session {
         mut spawn: impl FnMut(Task) -> R,
     ) -> Result<Option<Outgoing>, Error> {
         let mut has_spawned = false;
+        self.host.get_or_insert_with(|| compactor.clone());
         loop {
             match self.step(&compactor.0, history, has_spawned)? {
                 Step::Send(outgoing) => return Ok(Some(*outgoing)),
@@ -220,7 +223,8 @@ impl Session {
 
     /// Answers a call of the [`recall`](crate::recall) tool, whose arguments are given as JSON.
     pub fn recall(&self, history: &View<'_>, arguments: &serde_json::Value) -> String {
-        recall::answer(history, arguments, recall::ANSWER_BYTES)
+        let host = self.host.as_ref().map(|host| host.0.reader(history, None));
+        recall::answer_by(host, history, arguments, recall::ANSWER_BYTES)
     }
 
     /// The state, with the result of a task that has ended since the last request.
