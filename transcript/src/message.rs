@@ -73,6 +73,8 @@ pub enum Part<'a> {
         text: Cow<'a, str>,
         /// Whether the host flagged it as an error.
         is_error: bool,
+        /// The exit code of a command that ran and failed, where a log holds it outside the text.
+        exit_code: Option<i32>,
     },
     /// An image, a document or a recording.
     #[non_exhaustive]
@@ -135,7 +137,7 @@ impl<'a> Part<'a> {
 
     /// The result of the call with this id.
     pub fn tool_result(id: impl Into<Cow<'a, str>>, text: impl Into<Cow<'a, str>>, is_error: bool) -> Self {
-        Self::ToolResult { id: id.into(), text: text.into(), is_error }
+        Self::ToolResult { id: id.into(), text: text.into(), is_error, exit_code: None }
     }
 
     /// An image or other media, with its width and height where they are known.

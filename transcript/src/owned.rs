@@ -34,7 +34,12 @@ impl Message<'_> {
             Part::Text { text } => Part::text(copy(text)),
             Part::Reasoning { text, binding } => Part::reasoning(copy(text), *binding),
             Part::ToolCall { id, name, arguments } => Part::tool_call(copy(id), copy(name), copy(arguments)),
-            Part::ToolResult { id, text, is_error } => Part::tool_result(copy(id), copy(text), *is_error),
+            Part::ToolResult { id, text, is_error, exit_code } => Part::ToolResult {
+                id: copy(id),
+                text: copy(text),
+                is_error: *is_error,
+                exit_code: *exit_code,
+            },
             Part::Media { media_type, pixels, pages } => {
                 Part::Media { media_type: copy(media_type), pixels: *pixels, pages: *pages }
             }

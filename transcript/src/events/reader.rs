@@ -89,7 +89,13 @@ impl Reader {
             for (position, part) in message.parts.iter().enumerate() {
                 let mut called = |name, arguments, place: Option<Place>| {
                     let result = place.and_then(|place| result_at(messages, place));
-                    self.called(Call::new(name, arguments), result, &mut shells)
+                    let mut call = Call::new(name, arguments);
+                    if let Some(Part::ToolResult { exit_code, .. }) =
+                        place.map(|(at, part)| &messages[at].parts[part])
+                    {
+                        call.exit_code = exit_code.map(i64::from);
+                    }
+                    self.called(call, result, &mut shells)
                 };
                 match part {
                     Part::Text { text } if message.role == Role::Assistant => {

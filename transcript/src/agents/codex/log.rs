@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
 use crate::agents::logs::LogReader;
-use crate::agents::logs::json::{Content, Count, Text, Time, exited_badly, field, shaped, text_or_json, text_part};
+use crate::agents::logs::json::{Content, Count, Text, Time, bad_exit, field, shaped, text_or_json, text_part};
 use crate::agents::logs::lines::Lines;
 use crate::agents::logs::tree::{Kept, Tree};
 use crate::providers::{hosted, media};
@@ -176,7 +176,7 @@ impl<'a> Reader<'a> {
                 }
             }
             ("event_msg", "item_completed") => {
-                if is_failure(field(payload.item, "status")) || exited_badly(payload.item, "exit_code") {
+                if is_failure(field(payload.item, "status")) || bad_exit(payload.item, "exit_code").is_some() {
                     self.fail(field(payload.item, "id").unwrap_or_default());
                 }
             }

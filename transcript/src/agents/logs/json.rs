@@ -161,9 +161,9 @@ pub(crate) fn field<'a, T: Deserialize<'a>>(object: Option<&'a RawValue>, key: &
     shaped(shaped::<Keys<'a>>(object)?.get(key).copied())
 }
 
-/// Whether an object states an exit code other than zero under `key`.
-pub(crate) fn exited_badly(object: Option<&RawValue>, key: &str) -> bool {
-    field(object, key).is_some_and(|code: f64| code != 0.0)
+/// The exit code that an object states under `key`, unless it is zero.
+pub(crate) fn bad_exit(object: Option<&RawValue>, key: &str) -> Option<i32> {
+    field(object, key).filter(|&code: &f64| code != 0.0).map(|code| code as i32)
 }
 
 /// A string's text, or any other value as JSON without the file's indentation and optional escapes.

@@ -138,6 +138,15 @@ impl<'a> Tree<'a> {
         ))
     }
 
+    /// Fails a result whose command ran, so that its output is never taken for the host's or the user's words.
+    pub(crate) fn exited_badly(&mut self, result: usize, code: Option<i32>) {
+        if let (Some(Part::ToolResult { is_error, exit_code, .. }), Some(_)) =
+            (self.messages[result].parts.first_mut(), code)
+        {
+            (*is_error, *exit_code) = (true, code);
+        }
+    }
+
     /// Starts a context with a summary and the messages that it keeps.
     pub(crate) fn push_summary(&mut self, parts: Vec<Part<'a>>, kept: Kept) {
         self.end_context();

@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use smart_compaction_overflow::Usage;
 
 use crate::agents::logs::LogReader;
-use crate::agents::logs::json::{Count, Text, Time, exited_badly, shaped, text_or_json, text_part};
+use crate::agents::logs::json::{Count, Text, Time, bad_exit, shaped, text_or_json, text_part};
 use crate::agents::logs::tree::{Kept, Tree, reply};
 use crate::providers::media;
 use crate::{Agent, Binding, Part, Role};
@@ -220,15 +220,16 @@ impl<'a> Reader<'a> {
     }
 
     fn result(&mut self, id: Text<'a>, state: State<'a>) {
-        // A command that fails is still `completed`.
         let (text, is_error) = match &*state.status {
-            "completed" => (state.output, exited_badly(state.metadata, "exit")),
+            "completed" => (state.output, false),
             "error" => (state.error, true),
             _ => return,
         };
         let media = state.attachments.into_iter().flatten().filter_map(attachment);
         let index =
             self.tree.push_result(id.0, text_part(text.0).into_iter().chain(media).collect(), is_error);
+        // A command that fails is still `completed`.
+        self.tree.exited_badly(index, bad_exit(state.metadata, "exit"));
         self.pruned.extend(
             state
                 .time

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::agents::logs::json::{Text, exited_badly, shaped, text_or_json, text_part};
+use crate::agents::logs::json::{Text, bad_exit, shaped, text_or_json, text_part};
 use super::log::{Times, Tokens};
 use crate::agents::logs::tree::{Kept, Tree, reply};
 use crate::providers::media;
@@ -96,14 +96,15 @@ fn assistant<'a>(tree: &mut Tree<'a>, record: Record<'a>) {
     }
     for (id, state) in calls.into_iter().filter(|(_, state)| matches!(&*state.status, "completed" | "error"))
     {
-        // A command that fails is still `completed`.
-        let is_error = state.error.is_some() || exited_badly(state.metadata, "exit");
+        let is_error = state.error.is_some();
         let cause = state.error.and_then(|error| text_part(error.message.0));
-        tree.push_result(
+        let result = tree.push_result(
             id.0,
             cause.into_iter().chain(state.content.into_iter().filter_map(part)).collect(),
             is_error,
         );
+        // A command that fails is still `completed`.
+        tree.exited_badly(result, bad_exit(state.metadata, "exit"));
     }
 }
 

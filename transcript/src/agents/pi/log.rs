@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use smart_compaction_overflow::Usage;
 
 use crate::agents::logs::LogReader;
-use crate::agents::logs::json::{Content, Count, Text, Time, exited_badly, field, shaped, text_or_json, text_part};
+use crate::agents::logs::json::{Content, Count, Text, Time, bad_exit, field, shaped, text_or_json, text_part};
 use crate::agents::logs::lines::Lines;
 use crate::agents::logs::tree::{Kept, Tree, reply};
 use crate::providers::media;
@@ -221,13 +221,13 @@ impl<'a> Reader<'a> {
                 // OpenClaw's tools report a failure in their details alone.
                 let status: Text<'_> = field(body.details, "status").unwrap_or_default();
                 let is_error = body.is_error == Some(true)
-                    || matches!(&*status, "error" | "failed" | "forbidden")
-                    || exited_badly(body.details, "exitCode");
-                self.tree.push_result(
+                    || matches!(&*status, "error" | "failed" | "forbidden");
+                let result = self.tree.push_result(
                     body.tool_call_id.0,
                     parts.into_iter().chain(nested).collect(),
                     is_error,
                 );
+                self.tree.exited_badly(result, bad_exit(body.details, "exitCode"));
             }
             "bashExecution" if body.exclude_from_context == Some(true) => {}
             "bashExecution" => {
