@@ -1,4 +1,9 @@
-//! Weights for local models, fitted to the tokenizers of SmolLM2 and Llama 3; see `docs/forecast.md`.
+//! Weights for local models, fitted to the tokenizers of SmolLM2 and Llama 3. Other families are placed by the size
+//! of their vocabulary.
+//!
+//! They are a non-negative least-squares fit of the relative error, on 1,500-character pieces of agent logs, gettext
+//! catalogues and generated data. The upper weights are at least 1.18 times as much, and at least one token a digit, as
+//! Qwen counts.
 
 use crate::features::Feature::{self, *};
 

@@ -1,4 +1,8 @@
 //! Kilo Code's decisions, under its preset and with the threshold waiting for the user.
+//!
+//! Ours differ in three ways. A request past the ceiling is due, inside a tool loop or with no percentage set, since the
+//! provider would refuse it. JSON keys and escapes have a fixed cost for each message, call and result, since a view has
+//! no JSON. And 57% of 200,000 is 114,000, not 113,999.
 
 use smart_compaction::overflow::Mode;
 use smart_compaction::transcript::Binding;
