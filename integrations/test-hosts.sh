@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Lints and type-checks the plugins, then packs them, then runs them in the four real hosts against a scripted model.
+# Lints, type-checks and packs the plugins. Then runs them in the four real hosts against a scripted model, installed
+# by their READMEs' commands. OpenCode's command installs what is committed.
 # Needs Linux, unshare, ip, git and cargo, and either Node 22.19 or later, or micromamba to install it.
 # Arguments go to `node --test`, for example --test-name-pattern=Pi.
 set -euo pipefail

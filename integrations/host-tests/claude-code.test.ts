@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { chmodSync, readdirSync, rmSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { type TestContext, test } from "node:test";
 import { HOSTS, installAsDocumented } from "./install.ts";
@@ -27,6 +27,7 @@ const round = (first: number): Step[] => [
 
 interface Setup {
   asDocumented?: boolean;
+  withoutMod?: boolean;
   summarise?: () => Step;
   /** Shell code that runs before the command, with its arguments. */
   before?: string;
@@ -35,7 +36,7 @@ interface Setup {
 async function startClaude(
   context: TestContext,
   steps: Step[],
-  { asDocumented, summarise, before = "" }: Setup = {},
+  { asDocumented, withoutMod, summarise, before = "" }: Setup = {},
 ) {
   const box = sandbox(context);
   const { url, seen } = await startWire(context, steps, summarise);
@@ -54,7 +55,10 @@ async function startClaude(
     write(command, `#!/bin/sh\n${before}\nexec "$SMART_COMPACTION_BIN" "$@"\n`);
     chmodSync(command, 0o755);
     box.env.PATH = join(box.home, "bin") + delimiter + box.env.PATH;
-    flags.push("--plugin-dir", PLUGIN);
+    const plugin = join(box.home, "plugin");
+    cpSync(PLUGIN, plugin, { recursive: true });
+    if (withoutMod) write(join(plugin, "hooks/mod.json"), { hooks: {} });
+    flags.push("--plugin-dir", plugin);
   }
   const ask = async (prompt: string, ...more: string[]) => {
     const output = await runIn(box, HOSTS.claude, ...flags, "-p", prompt, ...more);
@@ -202,6 +206,14 @@ test("Claude Code compacts by itself when the command crashes, and a fork's reco
   const [, record, ...more] = seen.at(-2)?.body.split(RECORD) ?? [];
   assert.ok(record?.includes(RULE) && more.length === 0);
   assert.ok(last().includes(FACT), last().slice(-2000));
+});
+
+test("Claude Code's own summary gets the record where the mod is not loaded", async (context) => {
+  const { ask, count, last } = await startClaude(context, round(0), { withoutMod: true });
+  await ask(RULE);
+
+  assert.deepEqual([count("ours"), count("hosts")], [0, 1]);
+  assert.ok(last().split(RECORD).length === 2 && last().includes(RULE));
 });
 
 test("Claude Code's recall stays in its own conversation when no hook runs", async (context) => {

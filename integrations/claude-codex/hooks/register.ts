@@ -9,6 +9,7 @@ import type {
 } from "claude-code";
 import { type ChatMessage, isNotThinking, keptRows, lastStep, said } from "./rows.ts";
 
+const CHECKPOINT_START = "<context-checkpoint ";
 /** Claude Code writes its log up to a tenth of a second late. */
 const LOG_DELAY_MS = 300;
 const MODEL_TIMEOUT_MS = 600_000;
@@ -66,14 +67,20 @@ export const register: Register = (on) => {
     if (event.trigger !== "precompute") $.ui.log(account(made.report));
     return result(made);
   }).catch(async ($, event, next) => {
+    hasCheckpoint.delete(event.agentId);
+    // The mod is asked again when the compaction is due, and a summary of the host's would be wasted.
+    if (event.trigger === "precompute") return { skip: "smart-compaction could not prepare it" };
     if (!next.signal.aborted) $.ui.log(`compaction is left to Claude Code: ${next.error.message}`);
-    return next(event);
+    const own = await next(event);
+    // The host may use a checkpoint that it kept from an earlier precompute.
+    if (own.messages?.[0]?.text.startsWith(CHECKPOINT_START)) hasCheckpoint.add(event.agentId);
+    return own;
   });
 
   // The host hides its own summary until ctrl+o, and would draw a checkpoint as a long prompt.
   on("ui.render", { component: "UserMessage" }, (_, event, next) => {
     const { props } = event;
-    const isFolded = !props.isExpanded && props.text.startsWith("<context-checkpoint ");
+    const isFolded = !props.isExpanded && props.text.startsWith(CHECKPOINT_START);
     return next(isFolded ? { ...event, props: { ...props, text: "Checkpoint (ctrl+o to read it)" } } : event);
   });
 
