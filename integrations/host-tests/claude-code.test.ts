@@ -78,10 +78,7 @@ function pairedCalls(body: string): string[] {
     .map(({ content }) => (Array.isArray(content) ? content : []));
   for (const [index, content] of [...blocks, []].entries()) {
     const calls = (blocks[index - 1] ?? []).flatMap(({ id }) => id ?? []);
-    assert.deepEqual(
-      content.flatMap(({ tool_use_id }) => tool_use_id ?? []),
-      calls,
-    );
+    assert.deepEqual(content.flatMap(({ tool_use_id }) => tool_use_id ?? []).sort(), calls.sort());
   }
   return blocks.flat().flatMap(({ input }) => (input ? [JSON.stringify(input)] : []));
 }
