@@ -43,6 +43,11 @@ export class Session {
     this.#options = options;
   }
 
+  /** Settles when the summary that the process holds is written. The next step takes it into `state`. */
+  get job(): Promise<void> | undefined {
+    return this.#server && this.#job;
+  }
+
   /** Calls `op` once, and starts the summary that it hands out. Never waits for a model. */
   async step(op: "prepare" | "end_turn", params: PrepareParams, ask: Ask): Promise<Prepared> {
     this.#server ??= new Server(this.#options.binary ?? findBinary(), this.#options.serverTimeoutMs);
