@@ -61,6 +61,7 @@ export type Source = { conversation: Conversation } | { body: unknown };
 
 export type PrepareParams = Source & {
   config: Config;
+  idle_ms?: number;
   usage?: Usage;
   refused?: { message: string; status?: number };
   compact?: { focus?: string };

@@ -93,3 +93,12 @@ for (const [plugin, entry] of [
     },
   );
 }
+// Node strips no types under node_modules, so this one is compiled.
+const compiled = mkdtempSync(join(tmpdir(), "smart-compaction-compiled-"));
+const tsc = join(INTEGRATIONS, "node_modules/.bin/tsc");
+execFileSync(tsc, ["--project", join(INTEGRATIONS, "ai-sdk"), "--outDir", compiled], { stdio: "inherit" });
+pack(
+  { ...manifestOf("ai-sdk"), scripts: undefined, devDependencies: undefined, optionalDependencies },
+  { dist: compiled, "README.md": join(INTEGRATIONS, "ai-sdk/README.md") },
+);
+rmSync(compiled, { recursive: true });

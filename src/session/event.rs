@@ -1,6 +1,8 @@
 use std::fmt;
 use std::sync::Arc;
 
+use serde::ser::{Serialize, SerializeMap, Serializer};
+
 use crate::{Error, Report};
 
 /// What a [`Session`](crate::Session) tells its listener. Every `Started` is followed by `Finished` or `Failed`.
@@ -44,6 +46,27 @@ impl Listener {
 impl fmt::Debug for Listener {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         formatter.write_str(if self.0.is_some() { "Listener" } else { "None" })
+    }
+}
+
+impl Serialize for Event {
+    /// An object with a `type` and a `message`, and the `report` of a compaction.
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let kind = match self {
+            Self::Started => "started",
+            Self::Call { .. } => "call",
+            Self::Finished => "finished",
+            Self::Failed(_) => "failed",
+            Self::Waiting => "waiting",
+            Self::Compacted(_) => "compacted",
+        };
+        let mut fields = serializer.serialize_map(None)?;
+        fields.serialize_entry("type", kind)?;
+        fields.serialize_entry("message", &self.to_string())?;
+        if let Self::Compacted(report) = self {
+            fields.serialize_entry("report", report)?;
+        }
+        fields.end()
     }
 }
 

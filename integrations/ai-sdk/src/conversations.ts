@@ -18,6 +18,8 @@ export interface Filed {
   state?: unknown;
   /** Of the reply to the request, until the session has been told. */
   usage?: Usage;
+  /** When that reply came. After a pause that outlasts the provider's cache, a compaction costs least. */
+  repliedAt?: number;
   /** A request that put a compaction in force stays filed, for an undo or a fork to start from. */
   stays: boolean;
   /** The session that writes a summary, until the next request takes it. */
@@ -51,8 +53,8 @@ export class Conversations {
     if (this.#memory.size > MAX_SESSIONS_IN_MEMORY) this.#memory.delete(oldest);
   }
 
-  async save(key: string, { state, usage, stays }: Filed): Promise<void> {
-    await this.#store?.set(key, JSON.stringify({ state, usage, stays }));
+  async save(key: string, { state, usage, repliedAt, stays }: Filed): Promise<void> {
+    await this.#store?.set(key, JSON.stringify({ state, usage, repliedAt, stays }));
   }
 
   async forget(key: string): Promise<void> {

@@ -26,7 +26,10 @@ type StreamPart = Streamed["stream"] extends ReadableStream<infer Part> ? Part :
 const OPENING_PARTS = ["stream-start", "response-metadata", "raw"];
 
 /** `model`, compacting each request on its way, and the tool that searches what it no longer sees. */
-export async function compacting(model: LanguageModel, options: Options): Promise<{ model: Model; recall: Tool }> {
+export async function compacting(
+  model: LanguageModel,
+  options: Options,
+): Promise<{ model: Model; recall: Tool }> {
   const { summariser, store, onEvent, ...config } = Object(options) as Options;
   if (!(config.window > 0)) throw new Error("smart-compaction: give the model's `window`, in tokens");
   if (config.reuse_cache) throw new Error("smart-compaction: this package does not offer `reuse_cache`");
@@ -46,7 +49,8 @@ export async function compacting(model: LanguageModel, options: Options): Promis
     model: wrapLanguageModel({
       model: own,
       middleware: {
-        wrapGenerate: ({ params, doGenerate }) => (isOnServer(params) ? doGenerate() : generate(setup, own, params)),
+        wrapGenerate: ({ params, doGenerate }) =>
+          isOnServer(params) ? doGenerate() : generate(setup, own, params),
         wrapStream: ({ params, doStream }) => (isOnServer(params) ? doStream() : stream(setup, own, params)),
       },
     }),
@@ -66,7 +70,9 @@ function resolved(model: LanguageModel): Model {
 
 /** Then the history is out of reach, and a summary call would be added to it. */
 function isOnServer({ providerOptions = {} }: Call): boolean {
-  return Object.values(providerOptions).some((options) => options?.previousResponseId || options?.conversation);
+  return Object.values(providerOptions).some(
+    (options) => options?.previousResponseId || options?.conversation,
+  );
 }
 
 /** Makes the call, again for as long as it is refused for its length. */
@@ -85,7 +91,11 @@ async function send<Result>(turn: Turn, attempt: (call: Call) => PromiseLike<Res
   }
 }
 
-async function generate(setup: Setup, model: Model, call: Call): Promise<Awaited<ReturnType<Model["doGenerate"]>>> {
+async function generate(
+  setup: Setup,
+  model: Model,
+  call: Call,
+): Promise<Awaited<ReturnType<Model["doGenerate"]>>> {
   const turn = await Turn.begin(setup, call);
   const result = await send(turn, (sent) => model.doGenerate(sent));
   await turn.end(result.usage);
@@ -115,7 +125,9 @@ async function stream(setup: Setup, model: Model, call: Call): Promise<Streamed>
         const part = held.shift() ?? (await reader.read().catch(fail)).value;
         if (!part || part.type === "finish") await turn.end(part?.usage);
         if (!part) return output.close();
-        output.enqueue(part.type === "stream-start" ? { ...part, warnings: [...part.warnings, ...turn.warnings] } : part);
+        output.enqueue(
+          part.type === "stream-start" ? { ...part, warnings: [...part.warnings, ...turn.warnings] } : part,
+        );
       },
       async cancel(reason) {
         await Promise.all([reader.cancel(reason), turn.end()]);

@@ -70,7 +70,9 @@ function withFiles(messages: { content: unknown }[], replace: (file: Fields) => 
   const change = (part: Fields): Fields => {
     const output = Object(part.output);
     if (output.type === "content") return { ...part, output: { ...output, value: output.value.map(change) } };
-    return part.type === "file" || part.type === "reasoning-file" || part.type === "image" ? replace(part) : part;
+    return part.type === "file" || part.type === "reasoning-file" || part.type === "image"
+      ? replace(part)
+      : part;
   };
   return messages.map((message) =>
     Array.isArray(message.content) ? { ...message, content: message.content.map(change) } : message,

@@ -49,7 +49,8 @@ export class Turn {
     turn.#key = keys.at(-1) ?? "";
     turn.#filed.stays = before.stays && key === turn.#key;
     turn.#outdated = before.stays || key === turn.#key ? undefined : key;
-    await turn.#prepare({ usage: before.usage });
+    const idle_ms = before.repliedAt && Math.max(0, Date.now() - before.repliedAt);
+    await turn.#prepare({ usage: before.usage, idle_ms });
     return turn;
   }
 
@@ -70,14 +71,19 @@ export class Turn {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
     const [{ conversations }, filed] = [this.#setup, this.#filed];
-    Object.assign(filed, { state: this.#session.state, usage: reported && usage(reported), live: this.#session });
+    Object.assign(filed, {
+      state: this.#session.state,
+      usage: reported && usage(reported),
+      repliedAt: reported && Date.now(),
+      live: this.#session,
+    });
     conversations.remember(this.#key, filed);
     if (reported || filed.stays) await conversations.save(this.#key, filed);
     if (reported && this.#outdated) await conversations.forget(this.#outdated);
     this.#collect().catch((error) => this.#tell([{ type: "failed", message: describe(error) }]));
   }
 
-  async #prepare(news: Pick<PrepareParams, "usage" | "refused">): Promise<void> {
+  async #prepare(news: Pick<PrepareParams, "usage" | "refused" | "idle_ms">): Promise<void> {
     let prepared = await this.#session.step("prepare", { ...this.#params, ...news }, this.#ask);
     this.#tell(prepared.events);
     if (prepared.wait) {
@@ -107,7 +113,8 @@ export class Turn {
   #tell(events: Event[]): void {
     for (const event of events) {
       if (event.type === "compacted") this.#filed.stays = true;
-      if (event.type === "failed") this.warnings.push({ type: "other", message: `smart-compaction: ${event.message}` });
+      if (event.type === "failed")
+        this.warnings.push({ type: "other", message: `smart-compaction: ${event.message}` });
       try {
         this.#setup.onEvent?.(event);
       } catch (error) {

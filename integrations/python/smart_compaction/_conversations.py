@@ -34,12 +34,21 @@ class Filed:
     stays: bool = False
 
     def dump(self) -> str:
-        return json.dumps({"number": self.number, "stays": self.stays, "session": self.session.to_json()})
+        return json.dumps(
+            {
+                "number": self.number,
+                "stays": self.stays,
+                "replied_at": self.session._replied_at,
+                "session": self.session.to_json(),
+            }
+        )
 
     @classmethod
     def load(cls, text: str) -> "Filed":
         fields = json.loads(text)
-        return cls(Session.from_json(fields["session"]), fields["number"], fields["stays"])
+        session = Session.from_json(fields["session"])
+        session._replied_at = fields["replied_at"]
+        return cls(session, fields["number"], fields["stays"])
 
 
 @dataclass(frozen=True)
@@ -175,7 +184,7 @@ class Turn:
             "reasoning_tokens": reasoning,
             "cached_tokens": cached,
         }
-        self.filed.session._native.record(json.dumps(usage if prompt else None))
+        self.filed.session._record(json.dumps(usage if prompt else None))
         self._conversations.file(self._key, self._name, self.filed, lasting=True, outdated=self._outdated)
 
     def _poll(self, is_async: bool = False) -> _native.Outgoing | Summary:

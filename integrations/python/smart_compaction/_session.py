@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
@@ -25,6 +26,8 @@ class Session:
     def __init__(self) -> None:
         self._native = _native.Session()
         self._summary: Summary | None = None
+        # After a pause that outlasts the provider's cache, a compaction costs least.
+        self._replied_at: float | None = None
         # Keeps `_summary` in step with the native session's task.
         self._lock = threading.RLock()
 
@@ -72,7 +75,7 @@ class Session:
 
     def record(self, compactor: Compactor, reply: object) -> None:
         """Takes the reply to the request last prepared, or its usage. After a stream, call it at the end."""
-        self._native.record(_native.usage(compactor.format, _json(reply)))
+        self._record(_native.usage(compactor.format, _json(reply)))
 
     def refused(self, error: BaseException) -> bool:
         """Takes the provider's error. True means that the request was too long: prepare and send it again."""
@@ -109,7 +112,12 @@ class Session:
         fork = type(self)()
         with self._lock:
             fork._native, fork._summary = self._native.fork(), self._summary
+        fork._replied_at = self._replied_at
         return fork
+
+    def _record(self, usage: str) -> None:
+        self._native.record(usage)
+        self._replied_at = time.time()
 
     def _outgoing(self, compactor: Compactor, history: _native.History) -> _native.Outgoing:
         while isinstance(step := self._poll(compactor, history), Summary):
@@ -128,8 +136,10 @@ class Session:
         events = Events(compactor.on_event)
         try:
             with self._lock:
+                idle = max(0, int(time.time() - self._replied_at)) if self._replied_at else 0
+                self._replied_at = None
                 outgoing, task = self._native.poll(
-                    compactor._native(), history, compactor._has_other_model, events.queue.put
+                    compactor._native(), history, compactor._has_other_model, idle, events.queue.put
                 )
                 if task:
                     self._summary = Summary(task, compactor.summarise, events, is_async)

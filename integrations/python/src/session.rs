@@ -6,7 +6,7 @@ use std::time::Duration;
 use pyo3::prelude::*;
 use serde_json::json;
 use smart_compaction as library;
-use smart_compaction::{Event, JobOptions, ModelError, Reply, Usage};
+use smart_compaction::{JobOptions, ModelError, Reply, Usage};
 
 use crate::errors::{ConfigError, detached, exception, json, parse};
 use crate::history::History;
@@ -56,12 +56,13 @@ impl Session {
         compactor: &Compactor,
         history: &History,
         has_other_model: bool,
+        idle_seconds: u64,
         tell: Py<PyAny>,
     ) -> PyResult<(Option<Outgoing>, Option<Task>)> {
         detached(py, || {
             let mut session = lock(&self.0);
             *session = std::mem::take(&mut *session).with_listener(move |event| {
-                Python::try_attach(|py| tell.call1(py, (describe(&event),)).is_ok());
+                Python::try_attach(|py| tell.call1(py, (json(&event)?,)));
             });
             let options = JobOptions::new();
             session.set_options(if has_other_model {
@@ -69,9 +70,12 @@ impl Session {
             } else {
                 options
             });
-            let mut task = None;
-            let outgoing =
-                session.poll(&compactor.0, &history.view()?, |new| task = Some(Task(Some(new).into())));
+            let (view, mut task) = (history.view()?, None);
+            let mut spawn = |new| task = Some(Task(Some(new).into()));
+            session
+                .idle(&compactor.0, &view, Duration::from_secs(idle_seconds), &mut spawn)
+                .map_err(exception)?;
+            let outgoing = session.poll(&compactor.0, &view, spawn);
             Ok((outgoing.map_err(exception)?.map(Outgoing), task))
         })
     }
@@ -187,20 +191,4 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 fn model_error((status, text, wait_ms): Failure) -> ModelError {
     let wait = wait_ms.map(Duration::from_millis);
     wait.into_iter().fold(ModelError::new(status, &text), ModelError::with_retry_after)
-}
-
-fn describe(event: &Event) -> String {
-    let message = event.to_string();
-    let kind = match event {
-        Event::Compacted(report) => {
-            return json!({"type": "compacted", "message": message, "report": report}).to_string();
-        }
-        Event::Started => "started",
-        Event::Call { .. } => "call",
-        Event::Finished => "finished",
-        Event::Failed(_) => "failed",
-        Event::Waiting => "waiting",
-        _ => "other",
-    };
-    json!({"type": kind, "message": message}).to_string()
 }

@@ -251,6 +251,7 @@ APIS = {
 @dataclass
 class Provider:
     window: int = 16_000
+    max_images: int = 100
     # "answer", "fail" or "hold", which answers once this is changed.
     summaries: str = "answer"
     calls: list = field(default_factory=list)
@@ -285,6 +286,11 @@ class Provider:
         if call.tokens > self.window:
             call.outcome = "too long"
             return self.refusal(api, body, call.tokens)
+        if call.kinds.count("image") > self.max_images:
+            call.outcome = "too many images"
+            return 400, error_body(
+                f"Too many images in request: at most {self.max_images} images are allowed."
+            )
         while call.is_summary and self.summaries == "hold":
             time.sleep(0.005)
         if call.is_summary and self.summaries == "fail":

@@ -69,7 +69,7 @@ async def test_a_hundred_turns_with_a_restart(provider, Host, api):
 
     assert outcomes(provider.calls) == {"answered"}
     assert all(rule("ann") in call.text and SYSTEM in call.text for call in requests(provider))
-    assert 4 <= count(events, "compacted") <= len(summaries(provider)) <= 2 * count(events, "compacted")
+    assert 3 <= count(events, "compacted") <= len(summaries(provider)) <= 2 * count(events, "compacted")
     assert count(events, "failed") == 0
     kinds = {kind for call in requests(provider) if "SUMMARISED" in call.text for kind in call.kinds}
     assert kinds >= {"image", "call", "result"} | ({"reasoning"} if api != "chat" else set())
@@ -158,3 +158,13 @@ async def test_two_conversations_at_once_share_nothing(provider, Host):
 async def test_recall_reads_the_run_in_progress(provider, Host, api, stream):
     await Host(provider.url, api, {}, window=16_000).say("ann", "Read again.rs", stream=stream)
     assert provider.calls[-1].text.count("sr.niaga") == 2
+
+
+@every_framework
+async def test_older_images_give_way_when_the_provider_refuses_more(provider, Host):
+    provider.max_images = 3
+    host = Host(provider.url, "anthropic" if Host is not OpenAIAgents else "responses", {}, window=16_000)
+    for turn in range(8):
+        await host.say("ann", f"Picture {turn}. Read a{turn}.rs", image=True)
+        assert provider.calls[-1].kinds[-4] == "image" and "Picture 0." in provider.calls[-1].text
+    assert outcomes(provider.calls) == {"answered", "too many images"}

@@ -5,6 +5,7 @@ import copy
 import json
 import pickle
 import threading
+import time
 
 import anthropic
 import openai
@@ -224,3 +225,16 @@ def a_dict_that_changes_while_it_is_read():
 def test_errors_are_typed_and_name_the_cause(act, error, words):
     with pytest.raises(error, match=words):
         act()
+
+
+@pytest.mark.parametrize("pause, is_compacted", [(10, False), (1000, True)])
+def test_a_ready_summary_goes_in_after_a_pause_that_outlasts_the_cache(pause, is_compacted, monkeypatch):
+    events, session = [], sc.Session()
+    compactor = sc.Compactor("openai_chat", window=16_000, on_event=events.append)
+    for turns in range(100):
+        session.send(compactor, history(turns=turns), lambda request: {})
+        if events:
+            break
+    later = time.time() + pause
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert ("context-checkpoint" in str(session.prepare(compactor, history(turns=turns)))) == is_compacted

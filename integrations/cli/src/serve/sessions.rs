@@ -6,7 +6,7 @@ use std::sync::mpsc::{self, Receiver};
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 use smart_compaction::{Breakdown, Compactor, Event, Session, Task};
 
 use super::conversation::{Change, Source};
@@ -33,7 +33,7 @@ pub(super) struct Prepared {
     /// The id of the session's open job.
     job: Option<Value>,
     meter: Breakdown,
-    events: Vec<Value>,
+    events: Vec<Event>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -136,24 +136,10 @@ impl Live {
             change: outgoing.as_ref().map(|outgoing| input.projection(outgoing)).transpose()?,
             wait: occasion == Occasion::Request && outgoing.is_none(),
             meter: session.breakdown(&compactor, &history)?,
-            events: events.try_iter().map(describe).collect(),
+            events: events.try_iter().collect(),
             session: Stored { state: session.clone(), live: job.is_some().then(|| name.clone()) },
             request,
             job,
         })
     }
-}
-
-fn describe(event: Event) -> Value {
-    let message = event.to_string();
-    let kind = match event {
-        Event::Compacted(report) => return json!({"type": "compacted", "message": message, "report": report}),
-        Event::Started => "started",
-        Event::Call { .. } => "call",
-        Event::Finished => "finished",
-        Event::Failed(_) => "failed",
-        Event::Waiting => "waiting",
-        _ => "other",
-    };
-    json!({"type": kind, "message": message})
 }
