@@ -97,7 +97,7 @@ def openai_agents(window: int) -> Side:
 
 def pydantic_ai(window: int) -> Side:
     capability, model = Compaction(window=window), TestModel(custom_output_text=SUMMARY)
-    run: Any = SimpleNamespace(conversation_id="one")
+    run: Any = SimpleNamespace(messages=[])
 
     async def call(history: list[Any]) -> None:
         request = ModelRequestContext(

@@ -69,8 +69,6 @@ class Conversations:
         self._settings = {key: value for key, value in settings.items() if value is not None}
         self.on_event = on_event
         self._memory: OrderedDict[str, Filed] = OrderedDict()
-        # The last key of each conversation that its framework has a name for.
-        self._latest: OrderedDict[str, str] = OrderedDict()
         self._lock = threading.Lock()
         self._has_warned = False
         # A bad setting is reported now, not at the first request.
@@ -92,17 +90,13 @@ class Conversations:
         compactor._has_other_model = models.has_summariser
         return compactor
 
-    def find(self, lineage: bytes, name: str, saved: str | None) -> tuple[str | None, Filed]:
+    def find(self, lineage: bytes, saved: str | None) -> tuple[str | None, Filed]:
         """The latest state of a conversation, and its key. `saved` is what the framework has stored."""
         count = len(lineage) // FINGERPRINT_BYTES
         keys = (_key(lineage, number) for number in range(count, 0, -1))
         with self._lock:
             found = ((key, filed) for key in keys if (filed := self._get(key)))
             key, filed = next(found, (None, Filed(Session(), -1)))
-            # A message that a host adds to one request only keeps that request out of the next one's lineage.
-            latest = self._latest.get(name, "")
-            if (named := self._memory.get(latest)) and filed.number < named.number == count - 1:
-                key, filed = latest, named
         if saved and json.loads(saved)["number"] > filed.number:
             return key, Filed.load(saved)
         return key, filed
@@ -113,7 +107,7 @@ class Conversations:
         text = self._store.get(key)
         return Filed.load(text) if text else None
 
-    def file(self, key: str, name: str, filed: Filed, *, lasting: bool, outdated: str | None = None) -> None:
+    def file(self, key: str, filed: Filed, *, lasting: bool, outdated: str | None = None) -> None:
         store = self._store if lasting and self._store is not None else None
         with self._lock:
             self._memory[key] = filed
@@ -124,18 +118,14 @@ class Conversations:
                 self._memory.pop(outdated, None)
                 if store is not None:
                     store.pop(outdated, None)
-            if name:
-                self._latest[name] = key
-                self._latest.move_to_end(name)
-            for known in (self._memory, self._latest):
-                if len(known) > MAX_SESSIONS_IN_MEMORY:
-                    known.popitem(last=False)
+            if len(self._memory) > MAX_SESSIONS_IN_MEMORY:
+                self._memory.popitem(last=False)
 
 
 class Turn:
     """One model call of a conversation, on a copy of its session, so that no two calls share one.
 
-    `name` is the framework's for the conversation. Equal messages under another `scope` are another conversation.
+    Equal messages under another `scope` are another conversation.
     """
 
     def __init__(
@@ -143,15 +133,14 @@ class Turn:
         conversations: Conversations,
         history: _native.History,
         models: Models,
-        name: str = "",
         scope: str = "",
         saved: str | None = None,
     ) -> None:
-        self._conversations, self._history, self._name = conversations, history, name
+        self._conversations, self._history = conversations, history
         lineage = history.lineage(scope)
         number = len(lineage) // FINGERPRINT_BYTES
         self._key = _key(lineage, number)
-        key, before = conversations.find(lineage, name, saved)
+        key, before = conversations.find(lineage, saved)
         self._outdated = None if before.stays else key
         self.filed = filed = Filed(copy.copy(before.session), number, before.stays and key == self._key)
 
@@ -185,7 +174,7 @@ class Turn:
             "cached_tokens": cached,
         }
         self.filed.session._record(json.dumps(usage if prompt else None))
-        self._conversations.file(self._key, self._name, self.filed, lasting=True, outdated=self._outdated)
+        self._conversations.file(self._key, self.filed, lasting=True, outdated=self._outdated)
 
     def _poll(self, is_async: bool = False) -> _native.Outgoing | Summary:
         try:
@@ -195,7 +184,7 @@ class Turn:
             self.filed.session = Session()
             step = self.filed.session._poll(self._compactor, self._history, is_async)
         # Filed before the call, so that a retry after an error or a cancellation finds the running summary.
-        self._conversations.file(self._key, self._name, self.filed, lasting=self.filed.stays)
+        self._conversations.file(self._key, self.filed, lasting=self.filed.stays)
         return step
 
 

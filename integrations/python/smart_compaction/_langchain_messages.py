@@ -36,9 +36,16 @@ CALLS = {"tool_use", "tool_call", "function_call", "custom_tool_call", "invalid_
 ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant"}
 
 
-def history(messages: Sequence[AnyMessage], **settings: object) -> _native.History:
+def history(
+    messages: Sequence[AnyMessage], stored: Sequence[AnyMessage] = (), **settings: object
+) -> _native.History:
+    """What follows the last `stored` message is another middleware's text, for this request only."""
+    last = stored[-1].id if stored else None
+    ends = (index + 1 for index in reversed(range(len(messages))) if last and messages[index].id == last)
+    added = range(next(ends, len(messages)), len(messages))
+    injected = [index for index in added if messages[index].type == "human"]
     body = {"messages": [_message(message) for message in messages], **settings}
-    return _native.History("ai_sdk", body, plain, (), ())
+    return _native.History("ai_sdk", body, plain, injected, ())
 
 
 def project(messages: Sequence[AnyMessage], outgoing: _native.Outgoing) -> list[AnyMessage]:

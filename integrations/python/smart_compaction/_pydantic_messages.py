@@ -51,6 +51,19 @@ class Messages:
                 else:
                     self._standing.append((index, place))
 
+    def mark_added(self, stored: Sequence[ModelMessage]) -> None:
+        """What follows the last `stored` part is another capability's text, for this request only."""
+        last = stored[-1].parts[-1] if stored and stored[-1].parts else None
+        added: list[int] = []
+        for number in reversed(range(len(self._places))):
+            index, place = self._places[number]
+            if place is None:
+                return
+            if self._messages[index].parts[place] == last:
+                return self._injected.extend(added)
+            if self._read[number]["role"] == "user":
+                added.append(number)
+
     def history(self, instructions: list[str], **settings: object) -> _native.History:
         body = {"messages": self._read, "instructions": "\n".join(self._system + instructions), **settings}
         return _native.History("ai_sdk", body, plain, self._injected, ())

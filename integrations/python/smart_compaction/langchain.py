@@ -98,6 +98,7 @@ class CompactionMiddleware(AgentMiddleware[CompactionState, Any, Any]):
         names = (getattr(own, key, None) for key in ("model_name", "model", "model_id"))
         history = messages.history(
             request.messages,
+            request.state.get("messages") or (),
             instructions=request.system_prompt,
             tools=[self._definition(tool) for tool in request.tools],
             model=next((name for name in names if isinstance(name, str)), None),
@@ -105,7 +106,7 @@ class CompactionMiddleware(AgentMiddleware[CompactionState, Any, Any]):
         )
         thread = str(ensure_config()["configurable"].get("thread_id", ""))
         saved: Any = request.state.get("smart_compaction")
-        return Turn(self._conversations, history, models, thread, thread, saved)
+        return Turn(self._conversations, history, models, thread, saved)
 
     def _definition(self, tool: BaseTool | dict[str, Any]) -> dict[str, Any]:
         """Kept, since writing one schema takes longer than all the rest of a request."""

@@ -67,6 +67,7 @@ class Compaction(AbstractCapability[Any]):
         models = Models(summarise, own.context_window, other is not None, (other or own).context_window)
         parameters = request_context.model_request_parameters
         messages = Messages(request_context.messages)
+        messages.mark_added(ctx.messages)
         history = messages.history(
             [part.content for part in parameters.instruction_parts or ()],
             tools=[
@@ -80,7 +81,7 @@ class Compaction(AbstractCapability[Any]):
             model=own.model_name,
             maxOutputTokens=self._conversations.output_limit(settings.get("max_tokens"), models),
         )
-        turn = Turn(self._conversations, history, models, ctx.conversation_id or "")
+        turn = Turn(self._conversations, history, models)
         self._open[:] = [turn]
         return replace(request_context, messages=messages.project(await turn.aoutgoing()))
 

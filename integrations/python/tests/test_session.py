@@ -182,7 +182,10 @@ def prepare(body, session=None, summarise=None, **settings):
 def another_conversation():
     session = sc.Session()
     prepare(history(), session)
-    prepare([message("", "user", "Hello."), *history(turns=3)[1:]], session)
+    prepare(
+        [message("", "user", "Hello."), message("", "assistant", "Hi."), message("", "user", "Well?")],
+        session,
+    )
 
 
 def a_list_that_holds_itself():
@@ -230,11 +233,13 @@ def test_errors_are_typed_and_name_the_cause(act, error, words):
 @pytest.mark.parametrize("pause, is_compacted", [(10, False), (1000, True)])
 def test_a_ready_summary_goes_in_after_a_pause_that_outlasts_the_cache(pause, is_compacted, monkeypatch):
     events, session = [], sc.Session()
-    compactor = sc.Compactor("openai_chat", window=16_000, on_event=events.append)
+    compactor = sc.Compactor("openai_chat", summarise, window=16_000, on_event=events.append)
     for turns in range(100):
         session.send(compactor, history(turns=turns), lambda request: {})
         if events:
             break
+    while events[-1].type != "finished":
+        time.sleep(0.01)
     later = time.time() + pause
     monkeypatch.setattr(time, "time", lambda: later)
     assert ("context-checkpoint" in str(session.prepare(compactor, history(turns=turns)))) == is_compacted
