@@ -15,7 +15,7 @@ export function readOptions(options: Record<string, unknown>): Config {
     mode,
     percent: whole("thresholdPercent", thresholdPercent, 1, 100),
     hard_limit_tokens: whole("hardLimitTokens", hardLimitTokens, 1),
-    max_recent_tokens: whole("maxRecentTokens", maxRecentTokens, 0),
+    max_recent_tokens: whole("maxRecentTokens", maxRecentTokens, 0) || undefined,
   };
 }
 

@@ -48,6 +48,7 @@ export async function startModel(test: TestContext, script: Script): Promise<{ u
     const id = `call_${seen.push(current)}`;
     const move = await script(current);
     if ("status" in move) {
+      if (move.status === 0) return void response.destroy();
       response.writeHead(move.status, { "content-type": "application/json" });
       response.end(JSON.stringify({ error: { message: move.message } }));
       return;
@@ -101,11 +102,11 @@ export function scripted(steps: Move[], summarise: Script = () => ({ text: SUMMA
   };
 }
 
-/** Fails with a server error for the first seconds, and then summarises. */
-export function downFor(ms: number): Script {
+/** Fails for the first seconds, and then summarises. Status 0 drops the connection. */
+export function downFor(ms: number, status = 500): Script {
   let until: number | undefined;
   return () => {
     until ??= Date.now() + ms;
-    return Date.now() < until ? { status: 500, message: "Internal server error" } : { text: SUMMARY };
+    return Date.now() < until ? { status, message: "Internal server error" } : { text: SUMMARY };
   };
 }

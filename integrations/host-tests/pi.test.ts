@@ -227,15 +227,21 @@ test("Pi's summary call has the headers of Pi's own, the session's id among them
   assert.deepEqual(await headersWith(), await headersWith("no-such-command"));
 });
 
-test("Pi's /compact waits out three seconds of server errors", async (context) => {
-  const { warnings, prompt, compact } = await startPi(context, scripted(reads(0, 4), downFor(3000)), {
-    settings: MANUAL,
-  });
-  await prompt(RULE);
+for (const [name, status] of Object.entries({ "server errors": 500, "dropped connections": 0 })) {
+  test(`Pi's /compact waits out three seconds of ${name}`, async (context) => {
+    const { warnings, prompt, compact } = await startPi(
+      context,
+      scripted(reads(0, 4), downFor(3000, status)),
+      {
+        settings: MANUAL,
+      },
+    );
+    await prompt(RULE);
 
-  assert.match((await compact()).result.summary, /Scripted notes/);
-  assert.deepEqual(warnings, []);
-});
+    assert.match((await compact()).result.summary, /Scripted notes/);
+    assert.deepEqual(warnings, []);
+  });
+}
 
 test("Pi's final answer does not wait for a summary, and /compact uses that summary", async (context) => {
   const { promise: isBack, resolve } = Promise.withResolvers<void>();

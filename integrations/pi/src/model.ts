@@ -1,4 +1,4 @@
-import { PI_ATTRIBUTION } from "@earendil-works/pi-ai";
+import { isContextOverflow, isRetryableAssistantError, PI_ATTRIBUTION } from "@earendil-works/pi-ai";
 import {
   type ExtensionAPI,
   type ExtensionContext,
@@ -35,8 +35,11 @@ export function asker(pi: ExtensionAPI, context: ExtensionContext, settings: Set
     const { usage, stopReason } = reply;
     if (usage.totalTokens > 0)
       pi.appendUsage({ kind: "compaction", provider: reply.provider, model: reply.model, usage });
-    if (stopReason === "error" || stopReason === "aborted")
-      return { error: { message: reply.errorMessage ?? stopReason } };
+    if (stopReason === "error" || stopReason === "aborted") {
+      // Pi gives no status. What it would retry, such as a dropped connection, is passed on as a server's fault.
+      const status = isRetryableAssistantError(reply) && !isContextOverflow(reply) ? 503 : undefined;
+      return { error: { message: reply.errorMessage ?? stopReason, status } };
+    }
     const tool_call = reply.content.some((block) => block.type === "toolCall");
     return {
       reply: { text: textOf(reply.content), stop_reason: stopReason, usage: toUsage(usage), tool_call },
