@@ -52,15 +52,10 @@ impl Stretch {
         compaction: &Compaction,
         history: &View<'v>,
     ) -> Option<(Compaction, View<'v>)> {
-        // A clearing replaces nothing, so projecting it would not show that its messages have moved.
-        if (self.anchor.is_none() || !compaction.replaced().is_empty())
-            && self.is_untouched(history)
-            && let Ok(view) = history.clone().project(compaction)
-        {
-            return Some((compaction.clone(), view));
-        }
-        let fitted =
-            compaction.with_patch(self.anchor.as_ref()?.fit(compaction.as_ref(), history, rules(setup))?);
+        let fitted = match &self.anchor {
+            Some(anchor) => compaction.with_patch(anchor.fit(compaction.as_ref(), history, rules(setup))?),
+            None => self.is_untouched(history).then(|| compaction.clone())?,
+        };
         history.clone().project(&fitted).ok().map(|view| (fitted, view))
     }
 

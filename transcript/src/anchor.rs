@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::events::Reader;
 use crate::likeness::{self, Likeness};
 use crate::patch::Change;
-use crate::{Agent, Digest, Edit, Message, Part, Patch, Role, View};
+use crate::{Agent, Digest, Message, Part, Patch, Role, View};
 
 /// How much of a result tells it from another with the same id.
 const RESULT_HEAD_BYTES: usize = 64;
@@ -89,36 +89,32 @@ impl Anchor {
         let digest = |index: usize| Digest::of([&messages[index]]);
         let is_new =
             |&index: &usize| messages[index].role == Role::System && !self.notes.contains(&digest(index));
-        let fitted = Patch::new(
-            view,
-            removed.clone(),
-            patch.inserted.clone(),
-            self.edits(patch, messages, place, reader),
-        );
         Some(Patch {
+            removed_digest: Digest::outline(&messages[removed.clone()]),
+            is_outlined: true,
             seen,
             kept_digest: Digest::of(&messages[removed.end..seen]),
+            inserted: patch.inserted.clone(),
+            changes: self.changes(patch, messages, place, reader),
             spared: removed.clone().filter(is_new).collect(),
             retained: self
                 .retained
-                .and_then(|retained| removed.rev().find(|&index| digest(index) == retained)),
-            ..fitted
+                .and_then(|retained| removed.clone().rev().find(|&index| digest(index) == retained)),
+            removed,
         })
     }
 
-    fn edits(&self, patch: &Patch, messages: &[Message<'_>], place: usize, reader: &Reader) -> Vec<Edit> {
+    fn changes(&self, patch: &Patch, messages: &[Message<'_>], place: usize, reader: &Reader) -> Vec<Change> {
         let turns: Vec<_> = turns_before(&messages[place..], reader).collect();
-        let (mut edits, mut next) = (Vec::new(), 0);
+        let mut changes: Vec<Change> = Vec::new();
         for (change, (turn, keys)) in patch.changes.iter().zip(&self.changed) {
-            let first = turns.partition_point(|each| each < turn).max(next);
-            let candidates = first..turns.partition_point(|each| each <= turn);
-            let mut found = candidates.map(|at| (at, moved(change, keys, place + at, &messages[place + at])));
-            if let Some((at, found)) = found.find(|(_, found)| !found.is_empty()) {
-                edits.extend(found);
-                next = at + 1;
-            }
+            let first = place + turns.partition_point(|each| each < turn);
+            let first = changes.last().map_or(first, |last| first.max(last.message + 1));
+            let candidates = first..place + turns.partition_point(|each| each <= turn);
+            let mut found = candidates.map(|index| moved(change, keys, index, &messages[index]));
+            changes.extend(found.find(|found| !found.parts.is_empty()));
         }
-        edits
+        changes
     }
 }
 
@@ -131,24 +127,22 @@ fn turns_before(messages: &[Message<'_>], reader: &Reader) -> impl Iterator<Item
 }
 
 /// What of `change` still holds for `message`. A text that the host has since made shorter itself is left alone.
-fn moved(change: &Change, keys: &[Digest], index: usize, message: &Message<'_>) -> Vec<Edit> {
-    let is_same = Digest::of([message]) == change.digest;
-    let (mut edits, mut next) = (Vec::new(), 0);
-    for ((old_place, text), wanted) in change.parts.iter().zip(keys) {
-        let matches = |&place: &usize| {
-            if is_same { place == *old_place } else { key(&message.parts[place]) == *wanted }
+fn moved(change: &Change, keys: &[Digest], index: usize, message: &Message<'_>) -> Change {
+    let (digest, mut parts, mut next) = (Digest::of([message]), Vec::new(), 0);
+    if digest == change.digest {
+        return Change { message: index, ..change.clone() };
+    }
+    for ((_, text), wanted) in change.parts.iter().zip(keys) {
+        let Some(part) = (next..message.parts.len()).find(|&part| key(&message.parts[part]) == *wanted)
+        else {
+            continue;
         };
-        let Some(part) = (next..message.parts.len()).find(matches) else { continue };
         next = part + 1;
-        match text {
-            None => edits.push(Edit::RemovePart { message: index, part }),
-            Some(text) if is_same || text.len() < message.parts[part].read_texts()[0].len() => {
-                edits.push(Edit::SetText { message: index, part, text: text.clone() });
-            }
-            Some(_) => {}
+        if text.as_ref().is_none_or(|text| text.len() < message.parts[part].read_texts()[0].len()) {
+            parts.push((part, text.clone()));
         }
     }
-    edits
+    Change { message: index, digest, parts }
 }
 
 fn key(part: &Part<'_>) -> Digest {

@@ -17,6 +17,15 @@ impl Digest {
         messages.into_iter().fold(Self::default(), |digest, message| digest.message(message, Self::bytes))
     }
 
+    /// Of the texts under the user role, and of the lengths of all else. It reads little of a long history.
+    pub(crate) fn outline(messages: &[Message<'_>]) -> Self {
+        messages.iter().fold(Self::default(), |digest, message| {
+            let digest = digest.message(message, |digest, bytes| digest.word(bytes.len() as u64));
+            let typed = message.texts().filter(|_| message.role != Role::Assistant);
+            typed.fold(digest, |digest, text| digest.bytes(text.as_bytes()))
+        })
+    }
+
     /// Adds the kinds, lengths and ends of a message's parts, at a cost that does not depend on their size.
     pub(crate) fn shape(self, message: &Message<'_>) -> Self {
         self.message(message, |digest, bytes| {

@@ -21,6 +21,9 @@ const EMPTIED_BY_HOST: &str = "<removed-media>An attachment was removed here to 
 pub struct Patch {
     pub(crate) removed: Range<usize>,
     pub(crate) removed_digest: Digest,
+    /// Whether that is only of their outline, as in a patch that an anchor has fitted for one request.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_outlined: bool,
     /// The length of the history that the patch was made from.
     pub(crate) seen: usize,
     /// Of the messages from `removed.end` to `seen`.
@@ -99,6 +102,7 @@ impl Patch {
         });
         Self {
             removed_digest: Digest::of(messages.get(plan.removed.clone()).unwrap_or_default()),
+            is_outlined: false,
             seen: messages.len(),
             kept_digest: Digest::of(messages.iter().skip(plan.removed.end)),
             changes: changes.collect(),
@@ -145,7 +149,8 @@ impl Patch {
     }
 
     pub(crate) fn plan(&self, messages: &[Message<'_>]) -> Result<Plan, Error> {
-        if messages.get(self.removed.clone()).map(Digest::of) != Some(self.removed_digest) {
+        let digest = |removed| if self.is_outlined { Digest::outline(removed) } else { Digest::of(removed) };
+        if messages.get(self.removed.clone()).map(digest) != Some(self.removed_digest) {
             return Err(Error::Changed { message: self.removed.start });
         }
         let next = messages.iter().skip(self.removed.end).find(|message| message.role != Role::System);
