@@ -74,15 +74,14 @@ impl Prompts {
 
     /// The user message that asks for a summary. The instructions come last, where small models heed them.
     pub fn request(&self, sections: &Sections, parts: RequestParts<'_>) -> String {
-        let mut paragraphs = Vec::new();
-        if let Some(previous) = parts.previous {
-            paragraphs.push(format!("<previous-summary>\n{previous}\n</previous-summary>"));
-        }
-        paragraphs.push(match parts.conversation {
-            Some(text) => ["<conversation>", text.trim_end(), "</conversation>"].join("\n"),
+        let previous =
+            parts.previous.map(|previous| format!("<previous-summary>\n{previous}\n</previous-summary>\n\n"));
+        let [opening, subject, closing] = match parts.conversation {
+            Some(text) => ["<conversation>\n", text.trim_end(), "\n</conversation>\n\n"],
             // Such a request keeps the agent's own system prompt, so ours goes here.
-            None => self.system.clone(),
-        });
+            None => ["", &self.system, "\n\n"],
+        };
+        let mut paragraphs = Vec::new();
         if let Some(kept) = parts.kept.filter(|kept| !kept.is_empty()) {
             paragraphs.push(format!("{}\n<kept-turns>\n{}\n</kept-turns>", KEPT.trim_end(), kept.trim_end()));
         }
@@ -109,7 +108,7 @@ impl Prompts {
             paragraphs
                 .push(format!("Your last reply was rejected: {}. Write it again in full.", quote(defects)));
         }
-        paragraphs.join("\n\n")
+        [&previous.unwrap_or_default(), opening, subject, closing, &paragraphs.join("\n\n")].concat()
     }
 }
 

@@ -14,8 +14,9 @@ pub(crate) fn is_letter(letter: char) -> bool {
         || matches!(letter, '\u{900}'..='\u{963}' | '\u{971}'..='\u{dff}')
 }
 
+#[inline]
 pub(crate) fn is_spaced_letter(letter: char) -> bool {
-    is_letter(letter) && !is_unspaced(letter)
+    if letter.is_ascii() { letter.is_ascii_alphanumeric() } else { is_letter(letter) && !is_unspaced(letter) }
 }
 
 /// Whether a word or a part of a code name starts at `rest`: `parseHTTPDate` has three parts.
@@ -35,6 +36,9 @@ pub(crate) fn first_run(text: &str) -> &str {
 }
 
 pub(crate) fn first_part(run: &str) -> &str {
+    if run.bytes().skip(1).all(|byte| byte.is_ascii_lowercase()) && run.is_ascii() {
+        return run;
+    }
     let mut inner = run.chars().zip(run.char_indices().skip(1));
     inner
         .find(|&(before, (at, _))| starts_part(Some(before), &run[at..]))

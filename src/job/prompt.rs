@@ -66,7 +66,7 @@ pub(crate) fn next(
         sent: Sent { prompt_tokens: tokens.saturating_add(FRAMING_TOKENS), output_tokens },
         request: Request {
             system: system.to_owned(),
-            prompt,
+            prompt: prompt.into(),
             max_output_tokens: output_tokens,
             model: if follows_history { ModelChoice::Conversation } else { model },
             delay: ladder.delay,

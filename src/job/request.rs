@@ -1,3 +1,4 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::ModelChoice;
@@ -7,7 +8,8 @@ use crate::overflow::Usage;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Request {
     pub(crate) system: String,
-    pub(crate) prompt: String,
+    /// Shared with the job, which hands out the request until it is answered.
+    pub(crate) prompt: Arc<String>,
     pub(crate) max_output_tokens: u64,
     pub(crate) model: ModelChoice,
     pub(crate) delay: Duration,

@@ -1,5 +1,6 @@
 //! Ranks passages by BM25, with some credit for the terms in the text around them.
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::Range;
 
@@ -178,8 +179,9 @@ fn prefer_later(sources: &[Source<'_>], in_order: &mut [Passage]) {
 }
 
 fn sort(passages: &mut [Passage]) {
-    passages.sort_unstable_by(|a, b| {
-        b.score.total_cmp(&a.score).then(b.source.cmp(&a.source)).then(a.range.start.cmp(&b.range.start))
+    // The bits of positive floats sort as the floats do.
+    passages.sort_unstable_by_key(|passage| {
+        (Reverse((passage.score.to_bits(), passage.source)), passage.range.start)
     });
 }
 

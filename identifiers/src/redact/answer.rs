@@ -174,8 +174,10 @@ fn holds(text: &str, list: &'static str) -> bool {
 /// Each entry of `list` in `text`, and where it ends.
 fn places(text: &str, list: &'static str) -> impl Iterator<Item = (&'static str, usize)> {
     let spaced = text.replace(' ', "_");
-    let places =
-        list.split(' ').flat_map(|entry| spaced.match_indices(entry).map(move |(start, _)| (entry, start)));
+    let places = list
+        .split(' ')
+        .filter(|entry| spaced.contains(entry))
+        .flat_map(|entry| spaced.match_indices(entry).map(move |(start, _)| (entry, start)));
     let whole = places.filter(|&(entry, start)| is_whole(text, start..start + entry.len()));
     whole.map(|(entry, start)| (entry, start + entry.len())).collect::<Vec<_>>().into_iter()
 }

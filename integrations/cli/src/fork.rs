@@ -48,7 +48,9 @@ fn codex_base(path: &Path, text: &str) -> Option<(Option<PathBuf>, usize)> {
 
 /// The fork does not name its parent. It opens with a compaction's boundary, whose UUID the parent's log has too.
 fn claude_code_base(path: &Path, text: &str) -> Option<(Option<PathBuf>, usize)> {
-    let first = text.lines().take(MAX_OPENING_LINES).find_map(Record::read)?;
+    // One quick search spares another agent's log the walk by lines.
+    let lines = text.contains("\"uuid\"").then(|| text.lines())?;
+    let first = lines.take(MAX_OPENING_LINES).find_map(Record::read)?;
     if first.subtype.as_deref() != Some("compact_boundary") {
         return None;
     }

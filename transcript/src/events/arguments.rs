@@ -71,13 +71,13 @@ impl<'a> Arguments<'a> {
 
     /// The first of `keys` that is a string or a number.
     pub(super) fn text(&self, keys: &str) -> Option<String> {
-        keys.split('|')
+        self.present(keys)
             .find_map(|key| self.get(key).or_else(|| self.get::<i64>(key).map(|id| id.to_string())))
     }
 
     /// The first of `keys`, decoded.
     pub(super) fn value(&self, keys: &str) -> Value {
-        keys.split('|').find_map(|key| self.get(key)).unwrap_or_default()
+        self.present(keys).find_map(|key| self.get(key)).unwrap_or_default()
     }
 
     pub(super) fn is_true(&self, key: &str) -> bool {
@@ -86,14 +86,15 @@ impl<'a> Arguments<'a> {
 
     /// The paths under `keys`, each of which holds one or a list.
     pub(super) fn paths(&self, keys: &str) -> Vec<String> {
-        let paths =
-            keys.split('|').flat_map(|key| self.get(key).map_or_else(|| self.list(key), |path| vec![path]));
+        let paths = self
+            .present(keys)
+            .flat_map(|key| self.get(key).map_or_else(|| self.list(key), |path| vec![path]));
         paths.filter(|path| !path.trim().is_empty() && !path.contains('*')).collect()
     }
 
     /// A command line, from a string, an argument vector, or a list of `commands`.
     pub(super) fn command(&self, keys: &str) -> Option<String> {
-        keys.split('|').find_map(|key| {
+        self.present(keys).find_map(|key| {
             self.get(key).or_else(|| match self.list(key).as_slice() {
                 [] => None,
                 commands if key == "commands" => Some(commands.join("\n")),
@@ -105,12 +106,17 @@ impl<'a> Arguments<'a> {
         })
     }
 
+    fn present<'k>(&self, keys: &'k str) -> impl Iterator<Item = &'k str> {
+        // A predicate is quicker than a pattern for such short pieces.
+        keys.split(['|']).filter(|key| self.raw(key).is_some())
+    }
+
     fn list(&self, key: &str) -> Vec<String> {
         let items: Vec<Item> = self.get(key).unwrap_or_default();
         items.into_iter().map(|(Item::Text(text) | Item::Object { path: text })| text).collect()
     }
 
-    fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
+    pub(super) fn get<T: Deserialize<'a>>(&self, key: &str) -> Option<T> {
         serde_json::from_str(self.raw(key)?).ok()
     }
 

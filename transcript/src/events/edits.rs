@@ -1,8 +1,8 @@
 //! The text that a call took out of a file, and the text that it put in.
 
-use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::Call;
+use super::{Arguments, Call};
 use crate::profile::keys;
 
 /// One stretch of a file before and after a change.
@@ -18,10 +18,13 @@ pub struct Replacement {
 impl Call<'_> {
     /// What the call's arguments show of its change to `path`, in order.
     pub fn replacements(&self, path: &str) -> Vec<Replacement> {
-        let arguments: Value = serde_json::from_str(self.arguments.source()).unwrap_or_default();
-        let edits = arguments["edits"].as_array().map_or(std::slice::from_ref(&arguments), Vec::as_slice);
-        let replacement = |edit: &Value| {
-            let text = |keys: &str| keys.split('|').find_map(|key| edit[key].as_str()).map(str::to_owned);
+        let listed: Option<Vec<Arguments<'_>>> = self
+            .arguments
+            .get::<Vec<&RawValue>>("edits")
+            .map(|edits| edits.iter().map(|edit| Arguments::parse(edit.get())).collect());
+        let edits = listed.as_deref().unwrap_or(std::slice::from_ref(&self.arguments));
+        let replacement = |edit: &Arguments<'_>| {
+            let text = |keys| edit.text(keys);
             let partial =
                 text(keys::NEW_TEXT).map(|new| (Some(text(keys::OLD_TEXT).unwrap_or_default()), new));
             let (old, new) = partial.or_else(|| Some((None, text(keys::WHOLE_FILE)?)))?;
@@ -29,7 +32,7 @@ impl Call<'_> {
         };
         let patch =
             self.command.as_ref().map(|command| command.line.clone()).or(self.arguments.text(keys::PATCH));
-        let patched = patched(patch.as_deref().unwrap_or(self.arguments.source()), path);
+        let patched = patch.as_deref().or(self.arguments.free_form()).and_then(|patch| patched(patch, path));
         edits.iter().filter_map(replacement).chain(patched).collect()
     }
 }

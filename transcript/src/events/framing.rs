@@ -1,5 +1,7 @@
 //! Reads how a call ended from the host's error flag and from what the host wrote around the output.
 
+use std::cell::OnceCell;
+
 use serde_json::Value;
 
 use super::{Call, Outcome};
@@ -38,9 +40,10 @@ pub(super) fn settle<'m>(
         true => serde_json::from_str(result).unwrap_or_default(),
         false => Value::Null,
     };
+    let edges = Edges::of(result);
     let texts = |sign| {
         let frames = frames.iter().filter(move |(.., each)| *each == sign);
-        frames.filter_map(|&(place, pattern, _)| find(result, place, pattern))
+        frames.filter_map(|&(place, pattern, _)| edges.find(place, pattern))
     };
     let word = |sign| {
         let keys = frames.iter().filter(|(place, _, each)| matches!(place, Place::Key) && *each == sign);
@@ -91,20 +94,34 @@ pub(super) fn settle<'m>(
     Framing { running, has_ended, refusal: refusal.filter(|_| flag == Some(true)), approval }
 }
 
-/// What follows the pattern, where it stands in its place.
-fn find<'t>(result: &'t str, place: Place, pattern: &str) -> Option<&'t str> {
-    let header = &result[..result.floor_char_boundary(EDGE_BYTES)];
-    let follows = |line| after(pattern, line);
-    match place {
-        Place::Start => follows(result),
-        Place::Header => {
-            header.lines().take(EDGE_LINES).take_while(|line| *line != "Output:").find_map(follows)
-        }
-        Place::Footer => {
-            let footer = &result[result.ceil_char_boundary(result.len().saturating_sub(EDGE_BYTES))..];
-            footer.lines().rev().take(EDGE_LINES).find_map(follows)
-        }
-        Place::Key => None,
+/// The lines at both ends of a result, which are split once for all patterns.
+struct Edges<'t> {
+    result: &'t str,
+    header: OnceCell<Vec<&'t str>>,
+    footer: OnceCell<Vec<&'t str>>,
+}
+
+impl<'t> Edges<'t> {
+    fn of(result: &'t str) -> Self {
+        Self { result, header: OnceCell::new(), footer: OnceCell::new() }
+    }
+
+    /// What follows the pattern, where it stands in its place.
+    fn find(&self, place: Place, pattern: &str) -> Option<&'t str> {
+        let result = self.result;
+        let lines = match place {
+            Place::Start => return after(pattern, result),
+            Place::Header => self.header.get_or_init(|| {
+                let header = &result[..result.floor_char_boundary(EDGE_BYTES)];
+                header.lines().take(EDGE_LINES).take_while(|line| *line != "Output:").collect()
+            }),
+            Place::Footer => self.footer.get_or_init(|| {
+                let footer = &result[result.ceil_char_boundary(result.len().saturating_sub(EDGE_BYTES))..];
+                footer.lines().rev().take(EDGE_LINES).collect()
+            }),
+            Place::Key => return None,
+        };
+        lines.iter().find_map(|line| after(pattern, line))
     }
 }
 

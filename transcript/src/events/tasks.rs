@@ -31,7 +31,7 @@ pub enum TaskStatus {
 }
 
 pub(super) fn of(call: &Call<'_>) -> Option<Fact<'static>> {
-    let (arguments, named) = (&call.arguments, call.arguments.text(&call.argument));
+    let (arguments, named) = (&call.arguments, || call.arguments.text(&call.argument));
     let task = match call.purpose? {
         Purpose::Tasks => {
             let is_whole = !arguments.is_true("merge");
@@ -39,9 +39,9 @@ pub(super) fn of(call: &Call<'_>) -> Option<Fact<'static>> {
         }
         Purpose::AddTask => {
             let id = call.returned()?.split_whitespace().find_map(|word| word.strip_prefix('#'));
-            Task { id: id.map(str::to_owned), text: named, status: TaskStatus::Pending }
+            Task { id: id.map(str::to_owned), text: named(), status: TaskStatus::Pending }
         }
-        Purpose::UpdateTask => Task { id: named, text: None, status: status(&arguments.text("status")?) },
+        Purpose::UpdateTask => Task { id: named(), text: None, status: status(&arguments.text("status")?) },
         _ => return None,
     };
     Some(Fact::Tasks(vec![task], false))

@@ -157,7 +157,9 @@ pub(crate) fn shaped<'a, T: Deserialize<'a>>(raw: Option<&'a RawValue>) -> Optio
 
 /// One field of an object whose shape varies.
 pub(crate) fn field<'a, T: Deserialize<'a>>(object: Option<&'a RawValue>, key: &str) -> Option<T> {
-    let object = object.filter(|object| object.get().starts_with('{'));
+    // Most objects lack the key, and a search for it is far quicker than reading them.
+    let may_hold = |json: &str| json.starts_with('{') && json.contains(&["\"", key, "\""].concat());
+    let object = object.filter(|object| may_hold(object.get()));
     shaped(shaped::<Keys<'a>>(object)?.get(key).copied())
 }
 
