@@ -165,6 +165,13 @@ impl<'a> Reader<'a> {
         }));
     }
 
+    /// Leaves out a part, with a warning unless it is known to hold nothing for the model.
+    fn pass(&mut self, kind: &str) {
+        if !matches!(kind, "step-start" | "step-finish" | "snapshot" | "patch" | "agent" | "retry" | "compaction") {
+            self.tree.skip(kind);
+        }
+    }
+
     fn user(&mut self, pieces: Vec<Piece<'a>>) {
         let (mut typed, mut injected) = (Vec::new(), Vec::new());
         for piece in pieces.into_iter().filter(|piece| piece.ignored != Some(true)) {
@@ -176,7 +183,7 @@ impl<'a> Reader<'a> {
                 "compaction" if !piece.tail_start_id.is_empty() => {
                     self.kept_from = self.places.get(&piece.tail_start_id).map(|&(first, _)| first);
                 }
-                _ => {}
+                other => self.pass(other),
             }
         }
         self.tree.push_parts(Role::User, typed);
@@ -197,7 +204,7 @@ impl<'a> Reader<'a> {
                     ));
                     calls.push((piece.call_id, state));
                 }
-                _ => {}
+                (other, _) => self.pass(other),
             }
         }
         if info.summary.is_some_and(|summary| summary.get() == "true") {

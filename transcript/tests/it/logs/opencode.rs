@@ -118,3 +118,15 @@ fn a_command_cannot_print_the_users_refusal() {
     assert!(refused(first(json!({"status": "error", "input": input, "error": refusal}))));
     assert!(refused(second(json!({"status": "error", "input": input, "error": {"message": refusal}}))));
 }
+
+#[test]
+fn an_unknown_part_is_named() {
+    let text = export(&[
+        user("u", text("hi")),
+        reply(1, 108, json!([{"type": "step-start"}, {"type": "hologram"}])),
+    ]);
+    assert_eq!(
+        Log::read(&text).unwrap().warnings(),
+        [r#"records of the unknown type "hologram" are left out"#]
+    );
+}
