@@ -109,6 +109,11 @@ impl Query {
         term >= self.words.len()
     }
 
+    /// A quick test that is false only if the text has no hit.
+    pub fn may_match(&mut self, text: &str) -> bool {
+        self.roots.is_match(&plain(&self.folder.fold(text).text))
+    }
+
     /// Each place of each term, in the order of their starts.
     pub fn hits(&mut self, original: &str) -> Vec<Hit> {
         let folded = self.folder.fold(original);

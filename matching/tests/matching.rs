@@ -104,6 +104,7 @@ proptest! {
         let text = text + " " + &query;
         let Some(mut query) = Query::new(&query) else { return Ok(()) };
         let hits = query.hits(&text);
+        prop_assert!(hits.is_empty() || query.may_match(&text));
         prop_assert!(hits.is_sorted_by_key(|hit| hit.start));
         prop_assert!(hits.iter().all(|hit| hit.term < query.terms() && text.get(hit.start..hit.end).is_some()));
     }

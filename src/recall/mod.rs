@@ -26,6 +26,7 @@ mod tests;
 use serde_json::{Value, json};
 
 use self::source::Archive;
+use crate::matching::Query;
 use crate::plan::numbering::RECALL_OPENING;
 use crate::transcript::View;
 use crate::transcript::events::Reader;
@@ -76,14 +77,25 @@ pub(crate) fn answer_by(
     };
     let query = arguments["query"].as_str();
     let events = reader.unwrap_or_else(|| Reader::of(history, None)).events(history.messages());
-    let archive = Archive::new(history, &events);
     // Some models fill in every parameter, with zero for those that they do not mean.
     let mut answer = match (
         query,
         number("message").filter(|&message| message > 0 || query.is_none_or(|query| query.trim().is_empty())),
     ) {
-        (_, Some(message)) => open::page(&archive, message, number("page").unwrap_or(1), max_bytes),
-        (Some(query), None) => search::passages(&archive, query, max_bytes),
+        (_, Some(message)) => open::page(
+            &Archive::new(history, &events, |_| true),
+            message,
+            number("page").unwrap_or(1),
+            max_bytes,
+        ),
+        (Some(query), None) => match Query::new(query) {
+            Some(mut query) => search::passages(
+                &Archive::new(history, &events, |json| query.may_match(json)),
+                query,
+                max_bytes,
+            ),
+            None => "The query has no words to search for.\n".into(),
+        },
         (None, None) => "Give `query` to search, or `message` to open one by its number.\n".into(),
     };
     answer.truncate(answer.floor_char_boundary(max_bytes));

@@ -49,8 +49,8 @@ pub(super) struct Ranking {
 }
 
 impl Ranking {
-    /// The passages of all sources, best first. They may overlap.
-    pub(super) fn of(archive: &Archive<'_>, query: &mut Query) -> (Self, Vec<Passage>) {
+    /// The `most` best passages of all sources, best first. They may overlap.
+    pub(super) fn of(archive: &Archive<'_>, query: &mut Query, most: usize) -> (Self, Vec<Passage>) {
         let sources = &archive.sources[..];
         let (mut hits, mut offset, mut spans) = (Vec::new(), 0, 0);
         let mut holding = vec![(0_usize, usize::MAX); query.terms()];
@@ -74,15 +74,20 @@ impl Ranking {
         let mut passages = ranking.passages(&hits, |source| (topics[source], sources[source].text.len()));
         prefer_later(sources, &mut passages);
         ranking.add_outcomes(sources, &topics, &mut passages);
-        sort(&mut passages);
-        spread(sources.len(), &mut passages);
+        // Two sorted runs, which a stable sort merges.
+        passages.sort_by_key(|passage| passage.source);
+        passages.chunk_by_mut(|a, b| a.source == b.source).for_each(spread);
         credit_neighbours(sources, &mut passages);
         for passage in &mut passages {
             let source = &sources[passage.source];
             let is_rewound = archive.view.messages()[source.message].is_rewound();
             passage.score *= trust(source) * if is_rewound { REWOUND_FACTOR } else { 1.0 };
         }
-        sort(&mut passages);
+        if passages.len() > most {
+            passages.select_nth_unstable_by_key(most, place);
+            passages.truncate(most);
+        }
+        passages.sort_unstable_by_key(place);
         (ranking, passages)
     }
 
@@ -163,7 +168,7 @@ fn topics(sources: &[Source<'_>], query: &mut Query) -> Vec<Terms> {
     let mut terms = |call| {
         query.hits(&topic(call)).iter().filter(|hit| hit.is_whole).fold(0, |terms, hit| terms | 1 << hit.term)
     };
-    let steps = sources.chunk_by(|a, b| a.call.map(std::ptr::from_ref) == b.call.map(std::ptr::from_ref));
+    let steps = sources.chunk_by(Source::is_beside);
     steps.flat_map(|step| std::iter::repeat_n(step[0].call.map_or(0, &mut terms), step.len())).collect()
 }
 
@@ -178,18 +183,16 @@ fn prefer_later(sources: &[Source<'_>], in_order: &mut [Passage]) {
     }
 }
 
-fn sort(passages: &mut [Passage]) {
-    // The bits of positive floats sort as the floats do.
-    passages.sort_unstable_by_key(|passage| {
-        (Reverse((passage.score.to_bits(), passage.source)), passage.range.start)
-    });
+/// Best first, and then latest first. The bits of positive floats sort as the floats do.
+fn place(passage: &Passage) -> impl Ord + use<> {
+    (Reverse((passage.score.to_bits(), passage.source)), passage.range.start)
 }
 
 /// Keeps one long text from filling the answer.
-fn spread(sources: usize, best_first: &mut [Passage]) {
-    let mut better: Vec<Vec<Range<usize>>> = vec![Vec::new(); sources];
-    for Passage { source, range, score, .. } in best_first {
-        let better = &mut better[*source];
+fn spread(of_one_text: &mut [Passage]) {
+    of_one_text.sort_unstable_by_key(place);
+    let mut better: Vec<Range<usize>> = Vec::new();
+    for Passage { range, score, .. } in of_one_text {
         *score *= SAME_TEXT_FACTOR.powi(better.len() as i32);
         if better.len() < SAME_TEXT_TIMES
             && better.iter().all(|old| old.end <= range.start || range.end <= old.start)
@@ -208,7 +211,9 @@ fn credit_neighbours(sources: &[Source<'_>], passages: &mut Vec<Passage>) {
         .filter(|&at| matches!(sources[at].author, Author::User | Author::Assistant))
         .collect();
     let turns = said.windows(2).filter(|pair| sources[pair[0]].author != sources[pair[1]].author);
-    let results = (1..sources.len()).filter(|&at| sources[at].is_result() && !sources[at].is_receipt());
+    let results = (1..sources.len()).filter(|&at| {
+        sources[at].is_result() && !sources[at].is_receipt() && sources[at].is_beside(&sources[at - 1])
+    });
     let remarks = (1..sources.len())
         .filter(|&at| sources[at].author == Author::Assistant && sources[at - 1].is_result());
     let pairs = turns

@@ -21,11 +21,8 @@ const REPEAT_PERCENT: usize = 70;
 const RUN_WORDS: usize = 4;
 const FOOTER: &str = "More passages match. Narrow the query, or open a message by its number.\n";
 
-pub(super) fn passages(archive: &Archive<'_>, query: &str, max_bytes: usize) -> String {
-    let Some(mut query) = Query::new(query) else {
-        return "The query has no words to search for.\n".to_owned();
-    };
-    let (ranking, passages) = Ranking::of(archive, &mut query);
+pub(super) fn passages(archive: &Archive<'_>, mut query: Query, max_bytes: usize) -> String {
+    let (ranking, passages) = Ranking::of(archive, &mut query, MAX_TRIED + 1);
     let mut sources: HashMap<usize, (String, Vec<Range<usize>>)> = HashMap::new();
     let (mut answer, mut runs, mut count) = (String::new(), HashSet::new(), 0);
     for (tried, passage) in passages.into_iter().enumerate() {

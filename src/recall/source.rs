@@ -56,6 +56,11 @@ impl Source<'_> {
         matches!(self.author, Author::Result | Author::Failure)
     }
 
+    /// Whether both belong to the same call, or to none.
+    pub(super) fn is_beside(&self, other: &Self) -> bool {
+        self.call.map(std::ptr::from_ref) == other.call.map(std::ptr::from_ref)
+    }
+
     /// A tool that has changed a file only says so, or repeats the change.
     pub(super) fn is_receipt(&self) -> bool {
         let changes = |call: &Call<'_>| matches!(call.purpose, Some(Purpose::Change | Purpose::Patch));
@@ -90,7 +95,12 @@ pub(super) struct Archive<'v> {
 }
 
 impl<'v> Archive<'v> {
-    pub(super) fn new(view: &'v View<'v>, events: &'v [Event<'v>]) -> Self {
+    /// Decoding arguments is slow, so a search leaves out those that `is_wanted` rules out as JSON text.
+    pub(super) fn new(
+        view: &'v View<'v>,
+        events: &'v [Event<'v>],
+        mut is_wanted: impl FnMut(&str) -> bool,
+    ) -> Self {
         let mut sources = Vec::with_capacity(events.len() * 2);
         let mut answered_in = 0;
         for Event { message: index, fact, .. } in events {
@@ -115,7 +125,14 @@ impl<'v> Archive<'v> {
                 // An earlier search would match its own query.
                 Fact::Called(call) if !is_recall(call) => {
                     answered_in = call.result.map_or(index, |(_, message, _)| message);
-                    add_call(index, call, &mut sources);
+                    let json = call.arguments.source();
+                    if is_wanted(json) || json.contains("\\u") {
+                        add_arguments(index, call, &mut sources);
+                    }
+                    sources.extend(call.result.map(|(result, message, _)| {
+                        let author = if call.failed() { Author::Failure } else { Author::Result };
+                        Source { message, author, text: readable(result), call: Some(call) }
+                    }));
                     continue;
                 }
                 _ => continue,
@@ -161,19 +178,16 @@ fn is_recall(call: &Call<'_>) -> bool {
         || call.command.as_ref().is_some_and(|command| command.line.contains("smart-compaction recall "))
 }
 
-fn add_call<'v>(index: usize, call: &'v Call<'v>, sources: &mut Vec<Source<'v>>) {
-    let mut add = |message, author, text| sources.push(Source { message, author, text, call: Some(call) });
+fn add_arguments<'v>(message: usize, call: &'v Call<'v>, sources: &mut Vec<Source<'v>>) {
+    let mut add = |author, text| sources.push(Source { message, author, text, call: Some(call) });
     let edited = call.changes.first().filter(|_| call.purpose == Some(Purpose::Change));
     let mut replacements = edited.map(|change| call.replacements(&change.path)).unwrap_or_default();
     replacements.retain(|replacement| replacement.old.is_some());
     if replacements.is_empty() {
-        add(index, Author::Call, readable(call.arguments.source()));
+        add(Author::Call, readable(call.arguments.source()));
     }
     for replacement in replacements {
-        add(index, Author::NewText, replacement.new.into());
-        add(index, Author::OldText, replacement.old.unwrap_or_default().into());
-    }
-    if let Some((result, message, _)) = call.result {
-        add(message, if call.failed() { Author::Failure } else { Author::Result }, readable(result));
+        add(Author::NewText, replacement.new.into());
+        add(Author::OldText, replacement.old.unwrap_or_default().into());
     }
 }

@@ -215,3 +215,9 @@ fn a_session_knows_its_hosts_own_texts() {
         "Message 0 (context):\n  [scheduler] Tick.\n"
     );
 }
+
+#[test]
+fn arguments_are_found_behind_json_escapes() {
+    let call = Part::tool_call("1", "note", r#"{"text": "one\n\u4f1a\u8b70"}"#);
+    assert!(search(&View::new([Message::new(Role::Assistant, [call])]), "会議", 500).contains("\n  会議\n"));
+}

@@ -1,36 +1,20 @@
 use std::borrow::Cow;
-use std::fmt;
 
 use serde::Deserialize;
-use serde::de::{Deserializer, MapAccess, Visitor};
+use serde::de::IgnoredAny;
 use serde_json::Value;
-use serde_json::value::RawValue;
 
 /// The top-level arguments of a call. A value is decoded only when asked for: most are bulky file contents.
 #[derive(Clone, Debug)]
 pub struct Arguments<'a> {
     source: &'a str,
     /// In their order; `None` unless the source is a JSON object.
-    members: Option<Vec<(Text<'a>, &'a RawValue)>>,
+    members: Option<Vec<(Text<'a>, &'a str)>>,
 }
 
 /// A JSON string, borrowed where it has no escape.
 #[derive(Clone, Debug, Deserialize)]
 struct Text<'a>(#[serde(borrow)] Cow<'a, str>);
-
-struct Members;
-
-impl<'a> Visitor<'a> for Members {
-    type Value = Vec<(Text<'a>, &'a RawValue)>;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        formatter.write_str("an object")
-    }
-
-    fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-        std::iter::from_fn(|| map.next_entry().transpose()).collect()
-    }
-}
 
 #[derive(Deserialize)]
 #[serde(untagged)]
@@ -45,8 +29,7 @@ enum Item {
 impl<'a> Arguments<'a> {
     /// Reads any text. One that is no JSON object has no members.
     pub fn parse(source: &'a str) -> Self {
-        let mut json = serde_json::Deserializer::from_str(source);
-        Self { source, members: json.deserialize_map(Members).ok().filter(|_| json.end().is_ok()) }
+        Self { source, members: members(source) }
     }
 
     /// The text as the model wrote it.
@@ -56,7 +39,7 @@ impl<'a> Arguments<'a> {
 
     /// Each name with its value as JSON text, unless the arguments are no JSON object.
     pub fn members(&self) -> Option<impl Iterator<Item = (Cow<'a, str>, &'a str)>> {
-        Some(self.members.as_ref()?.iter().map(|(name, value)| (name.0.clone(), value.get())))
+        Some(self.members.as_ref()?.iter().map(|(name, value)| (name.0.clone(), *value)))
     }
 
     /// The whole text given to a tool that takes no JSON.
@@ -121,8 +104,37 @@ impl<'a> Arguments<'a> {
     }
 
     fn raw(&self, key: &str) -> Option<&'a str> {
-        self.members.as_ref()?.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| value.get())
+        self.members.as_ref()?.iter().rfind(|(name, _)| name.0 == key).map(|(_, value)| *value)
     }
+}
+
+/// Splits a JSON object. A string is checked only when it is decoded: passing over a file's content escape by
+/// escape, as serde_json does, took a third of the time of reading events.
+fn members(json: &str) -> Option<Vec<(Text<'_>, &str)>> {
+    let (mut rest, mut members) =
+        (json.trim_ascii().strip_prefix('{')?.strip_suffix('}')?.trim_ascii(), Vec::new());
+    while !rest.is_empty() {
+        let (name, after) = first_value(if members.is_empty() { rest } else { rest.strip_prefix(',')? })?;
+        let (value, after) = first_value(after.strip_prefix(':')?)?;
+        members.push((serde_json::from_str(name).ok()?, value));
+        rest = after;
+    }
+    Some(members)
+}
+
+/// The value that `json` starts with, and what follows it.
+fn first_value(json: &str) -> Option<(&str, &str)> {
+    let json = json.trim_ascii_start();
+    let end = if json.starts_with('"') {
+        let is_escaped = |at: usize| {
+            json.as_bytes()[..at].iter().rev().take_while(|&&byte| byte == b'\\').count() % 2 == 1
+        };
+        memchr::memchr_iter(b'"', json.as_bytes()).skip(1).find(|&at| !is_escaped(at))? + 1
+    } else {
+        let mut values = serde_json::Deserializer::from_str(json).into_iter::<IgnoredAny>();
+        values.next()?.ok().map(|_| values.byte_offset())?
+    };
+    Some((&json[..end], json[end..].trim_ascii_start()))
 }
 
 fn quoted(word: &str) -> String {
@@ -152,5 +164,32 @@ fn write_values(key: &str, value: &Value, lines: &mut String) {
         Value::String(text) if text.contains('\n') => lines.extend([text, "\n"]),
         Value::String(text) => lines.extend([key, ": \"", text, "\"\n"]),
         other => lines.extend([key, ": \"", &other.to_string(), "\"\n"]),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+        #[test]
+        fn members_are_those_that_serde_json_finds(texts in prop::collection::vec(r#"[a"\\{}:,é\n ]{0,6}"#, 0..8), cut in 0..300_usize) {
+            let value = |at: usize, text: &String| [json!(text), json!([text, {"a": text}]), json!(at), json!(null)][at % 4].clone();
+            let object: Value = texts.iter().enumerate().map(|(at, text)| (text.clone(), value(at, text))).collect();
+            let (compact, spaced) = (object.to_string(), format!(" {object:#}\n"));
+            for source in [&compact, &spaced, &compact[..compact.floor_char_boundary(cut)]] {
+                let read = |(name, json): (Cow<'_, str>, &str)| (name.into_owned(), serde_json::from_str(json).ok());
+                let found: Option<BTreeMap<_, Option<Value>>> = Arguments::parse(source).members().map(|members| members.map(read).collect());
+                let expected: Option<BTreeMap<String, Value>> = serde_json::from_str(source).ok();
+                prop_assert_eq!(found, expected.map(|members| members.into_iter().map(|(name, value)| (name, Some(value))).collect()));
+            }
+        }
     }
 }

@@ -29,7 +29,7 @@ struct Entry<'a> {
     id: Text<'a>,
     parent_id: Text<'a>,
     timestamp: Time,
-    message: Option<Body<'a>>,
+    message: Option<Box<Body<'a>>>,
     content: Content<'a, Block<'a>>,
     summary: Text<'a>,
     first_kept_entry_id: Text<'a>,
@@ -37,7 +37,7 @@ struct Entry<'a> {
     model_id: Text<'a>,
     target_id: Text<'a>,
     replacement: Option<&'a RawValue>,
-    system_message: Option<Body<'a>>,
+    system_message: Option<Box<Body<'a>>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -151,7 +151,7 @@ impl<'a> Reader<'a> {
         self.tree.now = entry.timestamp;
         let first_message = self.tree.len();
         match &*entry.kind {
-            "message" => self.message(entry.message.unwrap_or_default()),
+            "message" => self.message(*entry.message.unwrap_or_default()),
             "custom_message" => self.tree.push_parts(Role::Injected, parts(entry.content, Binding::Free)),
             "branch_summary" => self.tree.push_text(Role::Injected, entry.summary.0),
             "model_change" => self.tree.next_model = Some(entry.model_id.0).filter(|model| !model.is_empty()),
@@ -166,7 +166,7 @@ impl<'a> Reader<'a> {
             "compaction" => {
                 if let Some(whole) = entry.system_message {
                     self.prompt = Prompt::default();
-                    self.message(whole);
+                    self.message(*whole);
                 }
                 let by_id = self.by_id.get(&entry.first_kept_entry_id).map(|place| place.first_message);
                 let first = by_id.or_else(|| self.by_position.get(entry.first_kept_entry_index?).copied());
