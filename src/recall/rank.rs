@@ -15,7 +15,7 @@ const NEAR_WEIGHT: f32 = 0.3;
 const PREFIX_WEIGHT: f32 = 0.35;
 const PAIR_WEIGHT: f32 = 0.5;
 /// A text up to this size gets this share of what its neighbour's score is above its own.
-const SHORT_BYTES: usize = 300;
+const SHORT_BYTES: usize = 500;
 const NEIGHBOUR_WEIGHT: f32 = 0.7;
 /// Each better passage of the same text lowers a score by this factor, up to this many times.
 const SAME_TEXT_FACTOR: f32 = 0.8;
@@ -77,7 +77,7 @@ impl Ranking {
         // Two sorted runs, which a stable sort merges.
         passages.sort_by_key(|passage| passage.source);
         passages.chunk_by_mut(|a, b| a.source == b.source).for_each(spread);
-        credit_neighbours(sources, &mut passages);
+        credit_neighbours(archive, &mut passages);
         for passage in &mut passages {
             let source = &sources[passage.source];
             let is_rewound = archive.view.messages()[source.message].is_rewound();
@@ -204,13 +204,15 @@ fn spread(of_one_text: &mut [Passage]) {
 
 /// An answer seldom repeats the words of its question, nor a result those of its call. So a short one shares in the
 /// score of the turn before or after it, of its call, or of the result that it remarks on.
-fn credit_neighbours(sources: &[Source<'_>], passages: &mut Vec<Passage>) {
+fn credit_neighbours(archive: &Archive<'_>, passages: &mut Vec<Passage>) {
+    let sources = &archive.sources;
     let mut best = vec![0.0_f32; sources.len()];
     passages.iter().for_each(|passage| best[passage.source] = best[passage.source].max(passage.score));
     let said: Vec<usize> = (0..sources.len())
         .filter(|&at| matches!(sources[at].author, Author::User | Author::Assistant))
         .collect();
-    let turns = said.windows(2).filter(|pair| sources[pair[0]].author != sources[pair[1]].author);
+    let voice = |at: usize| (sources[at].author, archive.view.messages()[sources[at].message].speaker());
+    let turns = said.windows(2).filter(|pair| voice(pair[0]) != voice(pair[1]));
     let results = (1..sources.len()).filter(|&at| {
         sources[at].is_result() && !sources[at].is_receipt() && sources[at].is_beside(&sources[at - 1])
     });

@@ -44,11 +44,9 @@ pub(super) fn passages(archive: &Archive<'_>, mut query: Query, max_bytes: usize
             if !text[wide.clone()].trim().is_empty() && !is_repeat(&text[wide.clone()], &mut runs) {
                 if answer.len() + entry.len() + FOOTER.len() > max_bytes || count == MAX_PASSAGES {
                     // With too little room for any context, begin at the match.
+                    let start = if range.is_empty() { wide.start } else { range.start };
                     return if count == 0 {
-                        archive.entry(
-                            source,
-                            &text[if range.is_empty() { wide.start } else { range.start }..wide.end],
-                        )
+                        archive.entry(source, &text[start..wide.end])
                     } else {
                         answer + FOOTER
                     };

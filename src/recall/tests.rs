@@ -221,3 +221,10 @@ fn arguments_are_found_behind_json_escapes() {
     let call = Part::tool_call("1", "note", r#"{"text": "one\n\u4f1a\u8b70"}"#);
     assert!(search(&View::new([Message::new(Role::Assistant, [call])]), "会議", 500).contains("\n  会議\n"));
 }
+
+#[test]
+fn a_question_finds_the_answer_of_another_user() {
+    let said = |name, text| Message::text(Role::User, text).with_speaker(name);
+    let view = View::new([said("Ana", "Which hotel is booked?"), said("Ben", "The Astoria.")]);
+    assert!(search(&view, "hotel", 500).ends_with("Message 1 (user):\n  Ben: The Astoria.\n"));
+}
