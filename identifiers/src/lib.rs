@@ -33,4 +33,4 @@ pub use find::find;
 pub use found::{Found, Kind};
 pub use names::names;
 pub use redact::{KnownSecrets, Redacted, redact};
-pub use rules::{rule_score, sentences};
+pub use rules::{Passage, rule_score, sentences};

@@ -61,9 +61,8 @@ impl Ledger {
 }
 
 fn add(list: &mut List<Entry>, label: &str, path: &str, clipper: Clipper<'_>) {
-    if let Some(path) = paths::normalise(path).map(|path| clipper.whole(&path)) {
-        supersede(list, &path, Entry::new(label, path.as_str()));
-    }
+    let path = clipper.whole(path);
+    supersede(list, &path, Entry::new(label, path.as_str()));
 }
 
 /// A file that was changed once for certain stays so.

@@ -6,9 +6,11 @@
 //! that a language is no signal in itself.
 
 mod features;
+mod passage;
 mod sentences;
 
 use features::{SLOTS, score};
+pub use passage::Passage;
 pub use sentences::sentences;
 
 static WEIGHTS: &[u8; SLOTS] = include_bytes!("weights.bin");

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::{Arguments, readable, shell, tasks};
+use super::{Arguments, paths::normalise, readable, shell, tasks};
 use crate::profile::keys;
 use crate::{Purpose, ToolRule};
 
@@ -50,7 +50,7 @@ pub enum Outcome {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Change {
-    /// As the call names it.
+    /// As the call names it, in one spelling.
     pub path: String,
     /// Whether the history shows that the change was made.
     pub is_confirmed: bool,
@@ -134,6 +134,9 @@ impl<'m> Call<'m> {
             if let Some(line) = line {
                 shell::read(self, line, self.arguments.text(keys::FOLDER));
             }
+            self.reads = self.reads.iter().filter_map(|path| normalise(path)).collect();
+            self.changes
+                .retain_mut(|change| normalise(&change.path).map(|path| change.path = path).is_some());
         }
         is_whole
     }

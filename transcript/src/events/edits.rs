@@ -2,6 +2,7 @@
 
 use serde_json::value::RawValue;
 
+use super::paths::normalise;
 use super::{Arguments, Call};
 use crate::profile::keys;
 
@@ -40,7 +41,7 @@ impl Call<'_> {
 fn patched(patch: &str, path: &str) -> Option<Replacement> {
     let names_file = |line: &str| {
         let named = line.strip_prefix("*** ").and_then(|line| line.split_once(": "));
-        named.is_some_and(|(_, name)| path.ends_with(name.trim()))
+        named.is_some_and(|(_, name)| normalise(name).is_some_and(|name| path.ends_with(&name)))
     };
     let mut lines = patch.lines();
     lines.find(|line| names_file(line))?;

@@ -20,6 +20,7 @@ mod call;
 mod edits;
 mod effects;
 mod framing;
+mod paths;
 mod reader;
 mod shell;
 mod shell_syntax;

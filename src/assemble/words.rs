@@ -1,13 +1,11 @@
 //! Decides how much of each of the user's messages a short budget keeps. What may still bind goes last.
 
-mod passage;
-
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use self::passage::{Passage, shape};
 use crate::checkpoint::{Block, Entry};
 use crate::forecast::meter::Meter;
+use crate::identifiers::Passage;
 use crate::ledger::{SMALL_TALK_BYTES, Word};
 
 /// Just enough of a message to say what its rules belong to.
@@ -155,7 +153,7 @@ impl Ration<'_> {
         let mut ranked: Vec<_> = (0..)
             .zip(others)
             .map(|(age, index)| {
-                let is_echo = !shapes.insert(shape(&self.said[index].text));
+                let is_echo = !shapes.insert(self.passages[index].shape());
                 let score = self.passages[index].score() + (RECENCY_SCORE - age * RECENCY_SCORE / 10).max(0);
                 (is_echo, Reverse(score), Reverse(index))
             })

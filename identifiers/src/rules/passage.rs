@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::ops::Range;
 
-use crate::identifiers::{rule_score, sentences};
+use super::{rule_score, sentences};
 
 const GAP: &str = "\n[…]\n";
 /// Rules may take this many times the room of the start and the end together.
@@ -15,16 +15,18 @@ const FEW_ALIKE: usize = 2;
 /// In a longer text, a shorter line is a title or a scrap of code.
 const MIN_SENTENCE_BYTES: usize = 16;
 
-pub(super) struct Passage<'t> {
+/// A text whose sentences are ranked by [`rule_score`], so that it can be shortened without losing its rules.
+#[derive(Clone, Debug)]
+pub struct Passage<'t> {
     text: &'t str,
     /// Each sentence with its score as a rule, best first.
     sentences: Vec<(i32, Range<usize>)>,
-    /// It is known to hold a rule, so its best sentences stay whatever their score.
     binds: bool,
 }
 
 impl<'t> Passage<'t> {
-    pub(super) fn new(text: &'t str, binds: bool) -> Self {
+    /// `binds` says that the text is known to hold a rule, so that its best sentences stay whatever their score.
+    pub fn new(text: &'t str, binds: bool) -> Self {
         let mut alike: HashMap<String, usize> = HashMap::new();
         let mut scored: Vec<_> = (sentences(text).filter(|range| {
             let count = alike.entry(shape(&text[range.clone()])).or_default();
@@ -38,18 +40,23 @@ impl<'t> Passage<'t> {
     }
 
     /// The score of its best sentence. Above 0, that reads as a rule.
-    pub(super) fn score(&self) -> i32 {
+    pub fn score(&self) -> i32 {
         self.sentences.first().map_or(i32::MIN, |(score, _)| *score)
     }
 
+    /// Its first letters, which are the same for texts that differ only in their numbers.
+    pub fn shape(&self) -> String {
+        shape(self.text)
+    }
+
     /// Its best sentence.
-    pub(super) fn rule(&self) -> &'t str {
+    pub fn rule(&self) -> &'t str {
         self.sentences.first().map_or("", |(_, range)| &self.text[range.clone()])
     }
 
     /// The rules, and `edge_bytes` of the start and the end. What this returns is not shortened again
     /// at the same size, so a message does not wear away over the rounds.
-    pub(super) fn shortened(&self, edge_bytes: usize) -> Cow<'t, str> {
+    pub fn shortened(&self, edge_bytes: usize) -> Cow<'t, str> {
         let text = self.text;
         let mut kept = self.rules_within(edge_bytes);
         let rule_bytes: usize = kept.iter().map(|range| range.len() + GAP.len()).sum();
@@ -83,8 +90,7 @@ impl<'t> Passage<'t> {
     }
 }
 
-/// The first letters of a text. Texts that differ only in their numbers have the same shape.
-pub(super) fn shape(text: &str) -> String {
+fn shape(text: &str) -> String {
     text.chars().filter(|letter| letter.is_alphabetic()).take(200).collect()
 }
 
