@@ -12,6 +12,7 @@ const MAX_COMMAND_BYTES: usize = 160;
 const MAX_VERDICT_BYTES: usize = 110;
 /// A program gives its verdict near the end of its output.
 const VERDICT_LINES: usize = 30;
+pub(super) const IN_BACKGROUND: &str = "started in the background";
 const FAILED: &str = "failed";
 
 impl Ledger {
@@ -35,7 +36,7 @@ pub(super) fn entry(call: &Call<'_>, clipper: Clipper<'_>) -> Option<Entry> {
         _ if call.result.is_none() => "no result".to_owned(),
         (Outcome::Failed, Some(code)) if code != 0 => format!("{FAILED}, exit {code}"),
         (Outcome::Failed, _) => FAILED.to_owned(),
-        _ if command.stays_running => "started in the background".to_owned(),
+        _ if command.stays_running => IN_BACKGROUND.to_owned(),
         (Outcome::Succeeded, Some(_)) => "exit 0".to_owned(),
         (Outcome::Succeeded, None) => "ok".to_owned(),
         (Outcome::Unknown, _) => "returned".to_owned(),

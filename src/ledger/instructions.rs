@@ -12,7 +12,7 @@ const SKILL: &str = "skill";
 const REMINDER: &str = "host's reminder";
 const MODE: &str = "mode";
 const GOAL: &str = "goal";
-const PROPOSED: &str = "proposed plan";
+const PROPOSED: &str = "proposed plan, not known to be approved";
 const APPROVED: &str = "approved plan";
 pub(super) const TASKS: &str = "open tasks";
 /// Ends the label once the turn has ended and the user has asked for something more.

@@ -24,8 +24,8 @@ pub(crate) use words::{SMALL_TALK_BYTES, Word};
 
 use crate::checkpoint::{Block, Checkpoint, Entry, Marks};
 use crate::render::clip::Clipper;
+use crate::transcript::Meaning;
 use crate::transcript::events::{Call, Event, Fact};
-use crate::transcript::{Meaning, Message};
 
 pub(crate) struct Ledger {
     pub(crate) words: List<Word>,
@@ -91,7 +91,7 @@ impl Ledger {
             match fact {
                 Fact::Said(_) if std::mem::take(&mut self.is_users_turn) => self.age_instructions(),
                 Fact::TurnEnded => self.end_turn(),
-                Fact::Host(Meaning::Interruption, _) => self.interrupt(),
+                Fact::Host(Meaning::Interruption, text) if !text.is_empty() => self.interrupt(),
                 Fact::Called(called) => {
                     call = Some(called);
                     if is_removed {
@@ -101,7 +101,7 @@ impl Ledger {
                 Fact::Started(id) => {
                     call.into_iter().for_each(|call| self.start(id.as_deref(), call, clipper))
                 }
-                Fact::Stopped(id) => drop(self.running.end(id)),
+                Fact::Stopped(id, failed) => self.stop(id, *failed),
                 Fact::Tasks(tasks, is_whole) => self.tasks.update(tasks, *is_whole, clipper),
                 _ if !message.is_pinned() => {
                     self.instruct(fact, is_removed && history.takes(message), clipper)
@@ -112,7 +112,7 @@ impl Ledger {
         if index < history.quoted && !message.is_pinned() {
             self.add_words(events, history, clipper);
         }
-        if is_interrupted(message, history.messages.get(index + 1).copied()) {
+        if events.last().is_some_and(|last| matches!(last.fact, Fact::Host(Meaning::Interruption, ""))) {
             self.interrupt();
         }
     }
@@ -184,9 +184,4 @@ fn originals<'t, 'o>(texts: impl Iterator<Item = &'t str>, originals: &[&'o str]
         originals.iter().copied().find(holds)
     };
     texts.map(|text| whole.get(text).copied().or_else(|| shortened(text))).collect()
-}
-
-/// A reply that failed is tried again, unless the user stopped it.
-fn is_interrupted(message: &Message<'_>, next: Option<&Message<'_>>) -> bool {
-    message.is_aborted() && next.is_some_and(|next| next.typed().next().is_some())
 }

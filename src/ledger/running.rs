@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::commands::IN_BACKGROUND;
 use super::{Ledger, List};
 use crate::checkpoint::Entry;
 use crate::render::clip::Clipper;
@@ -9,6 +10,8 @@ use crate::transcript::events::Call;
 
 pub(super) const MAX_ENTRIES: usize = 50;
 const MAX_BYTES: usize = 240;
+/// A notice may give only this much of an id.
+const SHORT_ID_BYTES: usize = 8;
 const WITHOUT_ID: &str = "without id";
 const UNVERIFIED: &str = " (unverified)";
 
@@ -59,6 +62,25 @@ impl Ledger {
             None => RunningWork::subagent(id, call.subject().unwrap_or_default()),
         };
         self.carry_running(&work.entry("", clipper));
+        if let Some(entry) =
+            self.commands.iter_mut().next_back().filter(|entry| entry.label() == IN_BACKGROUND)
+        {
+            *entry = Entry::new(format!("{IN_BACKGROUND} as {}", clipper.lines(id, MAX_BYTES)), entry.text());
+        }
+    }
+
+    pub(super) fn stop(&mut self, id: &str, failed: bool) {
+        let ids = self.running.iter().filter_map(|entry| entry.label().split(' ').nth(1));
+        let is_named = |whole: &&str| *whole == id || id.len() == SHORT_ID_BYTES && whole.starts_with(id);
+        let Some(id) = ids.into_iter().find(is_named).map(str::to_owned) else { return };
+        self.running.end(&id);
+        let started = format!("{IN_BACKGROUND} as {id}");
+        if let Some(entry) = self.commands.iter_mut().rfind(|entry| entry.label() == started) {
+            *entry = Entry::new(
+                if failed { "failed in the background" } else { "ended in the background" },
+                entry.text(),
+            );
+        }
     }
 
     pub(super) fn carry_running(&mut self, entry: &Entry) {

@@ -53,7 +53,7 @@ pub(crate) fn split(body: &str) -> Vec<String> {
     let mut fences = Fences::default();
     for line in body.lines() {
         let is_code = fences.is_code(line);
-        if !is_code && matches!(line.trim(), "" | "None." | LEFT_OUT) {
+        if !is_code && matches!(line.trim(), "" | "---" | "None." | LEFT_OUT) {
             continue;
         }
         match items.last_mut() {

@@ -316,3 +316,25 @@ fn an_aborted_command_has_not_failed_a_deleted_file_says_so_and_context_was_not_
     assert_eq!(lines(&checkpoint, Block::ChangedFiles), [": a.ts", "deleted: old.json"]);
     assert!(!checkpoint.to_string().contains("stays()"));
 }
+
+#[test]
+fn a_command_is_known_by_the_folder_that_the_shell_stayed_in_and_by_the_notice_of_its_end() {
+    let mut host = Host::default();
+    host.say(Role::User, "Test both.");
+    for (folder, result) in [("api", "Exit code 1"), ("web", "")] {
+        host.call("Bash", json!({"command": format!("cd /app/{folder}")}), "", false);
+        host.call("Bash", json!({"command": "go test"}), result, !result.is_empty());
+    }
+    host.call("Bash", json!({"command": "tox"}), "Command running in background with ID: b1", false);
+    host.say(
+        Role::User,
+        "<task-notification><task-id>b1</task-id><status>failed</status></task-notification>",
+    );
+    let checkpoint = host.compact(&config(8_000).with_agent("claude-code".to_owned()), |_| None);
+    let expected = [
+        "failed in the background: (in web) tox",
+        "ok: (in web) go test",
+        "failed, exit 1: (in api) go test",
+    ];
+    assert_eq!(lines(&checkpoint, Block::Commands), expected);
+}

@@ -192,6 +192,7 @@ pub struct Message<'a> {
     pub(crate) speaker: Option<Cow<'a, str>>,
     pub(crate) time: Option<i64>,
     pub(crate) rewound: bool,
+    /// On a message that is not a reply: the reply to it was stopped before its first word.
     pub(crate) aborted: bool,
     pub(crate) pinned: bool,
     pub(crate) standing: bool,
@@ -306,7 +307,7 @@ impl<'a> Message<'a> {
 
     /// Whether the reply was cancelled or failed before its end.
     pub fn is_aborted(&self) -> bool {
-        self.aborted
+        self.aborted && self.role == Role::Assistant
     }
 
     /// Whether the text is carried whole through every checkpoint.

@@ -68,8 +68,11 @@ fn recognise<'m>(agents: &[Agent], messages: impl IntoIterator<Item = &'m Messag
                 }
                 Part::Text { text } if by_text.is_none() && message.role != Role::Assistant => {
                     let text = text.trim_start();
-                    by_text =
-                        marked(&|mark| matches!(mark, Mark::Text(pattern) if after(pattern, text).is_some()));
+                    by_text = marked(&|mark| match mark {
+                        Mark::Text(pattern) => after(pattern, text).is_some(),
+                        Mark::Prompt(opening) => message.role == Role::System && text.starts_with(opening),
+                        Mark::Tool(_) => false,
+                    });
                 }
                 _ => {}
             }

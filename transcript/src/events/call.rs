@@ -73,6 +73,8 @@ pub struct Command {
     pub only_looks: bool,
     /// It was still running when the call returned.
     pub stays_running: bool,
+    /// The folder that it leaves the shell in: empty for the same, `None` where only a shell could tell.
+    pub(super) ends_in: Option<String>,
     /// The processes that it kills.
     pub(super) stops: Vec<String>,
 }

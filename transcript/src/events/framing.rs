@@ -91,7 +91,13 @@ pub(super) fn settle<'m>(
     if failed {
         call.reads.clear();
     }
-    Framing { running, has_ended, refusal: refusal.filter(|_| flag == Some(true)), approval }
+    // A command can print anything, but the results of these tools are the host's own.
+    let is_hosts = flag == Some(true) || matches!(call.purpose, Some(Plan | Change | Patch));
+    let trailers = || frames.iter().filter(|(.., sign)| *sign == Sign::Trailer);
+    let words = |rest: &'m str| {
+        trailers().find_map(|(_, text, _)| rest.rsplit_once(text)).map_or(rest, |(words, _)| words)
+    };
+    Framing { running, has_ended, refusal: refusal.filter(|_| is_hosts).map(words), approval }
 }
 
 /// The lines at both ends of a result, which are split once for all patterns.

@@ -22,9 +22,11 @@ mod effects;
 mod framing;
 mod paths;
 mod reader;
+mod rules;
 mod shell;
 mod shell_syntax;
 mod tasks;
+mod texts;
 
 pub use arguments::{Arguments, readable};
 pub use call::{Call, Change, Command, Outcome};
@@ -70,8 +72,8 @@ pub enum Fact<'m> {
     Loaded(String, &'m str),
     /// The call left a shell or a subagent running: its id, where it has one.
     Started(Option<String>),
-    /// The work of this id has ended.
-    Stopped(String),
+    /// The work whose id is, or starts with, this has ended; and whether the host says that it failed.
+    Stopped(String, bool),
     /// To-do items, and whether they replace the whole list.
     Tasks(Vec<Task>, bool),
     /// The agent put a plan before the user.

@@ -18,6 +18,8 @@ pub(super) fn read(call: &mut Call<'_>, line: String, folder: Option<String>) {
     let mut folders = vec![Some(command.folder.clone().unwrap_or_default())];
     let mut branches = 0_usize;
     let simples = split(&line, is_powershell);
+    // The exit code tells only of the programs from here on.
+    let last_chain = simples.iter().rposition(|simple| !simple.is_conditional).unwrap_or(0);
     for (index, simple) in simples.iter().enumerate() {
         folders.truncate(simple.shared_depth + 1);
         let folder = folders.last().cloned().flatten();
@@ -47,7 +49,7 @@ pub(super) fn read(call: &mut Call<'_>, line: String, folder: Option<String>) {
         let next = simples.get(index + 1);
         let may_be_skipped = branches > 0
             || simple.is_alternative
-            || simple.is_conditional && next.is_some_and(|next| next.is_alternative);
+            || simple.is_conditional && (index < last_chain || next.is_some_and(|next| next.is_alternative));
         let is_last = next.is_none() && simple.outputs.is_empty();
         call.reads.extend(reads.into_iter().filter(is_file).filter_map(locate));
         let deletes =
@@ -63,7 +65,9 @@ pub(super) fn read(call: &mut Call<'_>, line: String, folder: Option<String>) {
                 rest.first().and_then(|path| locate(path)).filter(|path| path.len() <= MAX_FOLDER_BYTES);
         }
     }
-    call.command = Some(Command { line, ..command });
+    command.stays_running |=
+        ["background", "run_in_background", "is_background"].iter().any(|key| call.arguments.is_true(key));
+    call.command = Some(Command { line, ends_in: folders.swap_remove(0), ..command });
 }
 
 pub(super) fn patched_files(patch: &str) -> impl Iterator<Item = &str> {
@@ -243,6 +247,7 @@ mod tests {
         for (command, sure) in [
             ("touch a && make && touch b", 2),
             ("make || touch a", 0),
+            ("make && touch a; echo done", 0),
             ("make && touch a || true", 0),
             ("if [ -e x ]; then rm a; else rm b; fi; touch c", 1),
             ("for n in $list; do touch a; done", 0),

@@ -85,7 +85,7 @@ impl HostText {
         Self { until: closing.into(), ..self }
     }
 
-    /// Gives the meaning only to this element inside the text. The rest is a note.
+    /// Gives the meaning only to this element inside the text, or to the first of `a|b`. The rest is a note.
     #[must_use]
     pub fn with_inner(self, element: impl Into<String>) -> Self {
         Self { inner: element.into(), ..self }

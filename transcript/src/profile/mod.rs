@@ -76,6 +76,8 @@ pub(crate) struct Profile {
     pub(crate) notices: Vec<(&'static str, &'static str)>,
     /// The element in which the agent proposes a plan, and what the host sends when the user accepts it.
     pub(crate) proposal: Option<(&'static str, &'static str)>,
+    /// Its shell stays in the folder that a command has changed to.
+    pub(crate) keeps_folder: bool,
     /// The agent has no tool calls: it writes a command in a code fence.
     pub(crate) writes_commands: bool,
     pub(crate) script: Option<Script>,
@@ -85,6 +87,8 @@ pub(crate) struct Profile {
 pub(crate) enum Mark {
     /// A pattern at the start of a text that is neither the agent's nor a tool's.
     Text(&'static str),
+    /// The start of a system prompt.
+    Prompt(&'static str),
     /// A call of the tool of exactly this name.
     Tool(&'static str),
 }
@@ -117,6 +121,8 @@ pub(crate) enum Sign {
     Written,
     /// The user refused the call. Any text that follows is theirs.
     Refused,
+    /// The user's words end before this, wherever it stands.
+    Trailer,
     /// The user approved the plan. Any text that follows is the plan as they left it.
     Approved,
 }

@@ -22,7 +22,7 @@ pub(crate) fn spans<'t>(text: &'t str, rules: &[&HostText]) -> Vec<(Meaning, &'t
             may_open.then(|| splitter.open(rest, is_first, starts_line)).flatten()
         {
             found.push((Meaning::Words, &text[start..at]));
-            match inner(content, &rule.inner) {
+            match rule.inner.split('|').find_map(|element| inner(content, element)) {
                 Some(inner) => found.push((rule.meaning, inner)),
                 None if rule.inner.is_empty() => found.push((rule.meaning, content)),
                 None => found.push((Meaning::Note, content)),

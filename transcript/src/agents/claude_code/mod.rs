@@ -5,7 +5,7 @@ mod log;
 
 use std::sync::LazyLock;
 
-use crate::profile::Mark::{Text, Tool};
+use crate::profile::Mark::{Prompt, Text, Tool};
 use crate::profile::Place::{Footer, Header, Start};
 use crate::profile::Sign::{Approved, Exit, Failed, Refused, Running, Status, Written};
 use crate::profile::{Meaning, Profile, Purpose, ToolRule};
@@ -33,7 +33,7 @@ const WORK_ID: &str = "task_id|bash_id|shell_id";
 
 pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     name: "claude-code",
-    marks: TOOL_MARKS.map(Tool).into_iter().chain(TEXT_MARKS.map(Text)).collect(),
+    marks: TOOL_MARKS.map(Tool).into_iter().chain(TEXT_MARKS.map(Text)).chain([Prompt("You are Claude Code")]).collect(),
     tools: [
         ToolRule::new("Task|Agent").with_purpose(Purpose::Subagent, "description|prompt"),
         ToolRule::new("BashOutput|TaskOutput").with_purpose(Purpose::Poll, WORK_ID),
@@ -96,7 +96,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Start, "User has approved ", Approved),
         (Start, "Command running in background with ID:", Running),
         (Start, "Command was manually backgrounded by user with ID:", Running),
-        (Start, "Command did not complete within …moved to the background (ID:", Running),
+        (Start, "Command …moved to the background…ID:", Running),
         (Start, "Async agent launched…agentId:", Running),
         (Start, "Exit code", Exit),
         (Start, "Error: Exit code", Exit),
@@ -107,6 +107,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Start, "The file … has been updated", Written),
     ],
     flags_failures: true,
+    keeps_folder: true,
     notices: vec![("<task-id>", "<status>"), ("<shell-id>", "<status>")],
     ..Profile::default()
 });

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::profile::Mark::{Text, Tool};
+use crate::profile::Mark::{Prompt, Text, Tool};
 use crate::profile::Place::Start;
 use crate::profile::Sign::{Exit, Failed, Written};
 use crate::profile::{HostText, Meaning, Profile, ToolRule};
@@ -18,7 +18,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| {
             Text("<user_input mode="),
             Text("[read_file for '…'] Result:"),
             Text("[execute_command for '…'] Result:"),
-            Tool("write_to_file"),
+            Prompt("You are Cline"), Tool("write_to_file"),
             Tool("replace_in_file"),
             Tool("attempt_completion"),
             Tool("ask_followup_question"),

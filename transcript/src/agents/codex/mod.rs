@@ -6,7 +6,7 @@ mod script;
 
 use std::sync::LazyLock;
 
-use crate::profile::Mark::{Text, Tool};
+use crate::profile::Mark::{Prompt, Text, Tool};
 use crate::profile::Place::{Header, Key, Start};
 use crate::profile::Sign::{Aborted, Exit, Failed, Running, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, Script, ToolRule};
@@ -23,7 +23,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         Text(SUMMARY),
         Text("# AGENTS.md instructions…<INSTRUCTIONS>"),
         Text("<environment_context>…<cwd>"),
-        Text("<permissions instructions>"),
+        Text("<permissions instructions>\nFilesystem sandboxing"), Prompt("You are Codex"),
         Text("<codex_internal_context"),
         Text("<user_shell_command>"),
         Text("<turn_aborted>"),
@@ -47,8 +47,8 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
             HostText::starting_with("# Files mentioned by the user:").until(REQUEST),
             HostText::starting_with("<image").until(">"),
             HostText::starting_with("</image>"),
-            HostText::element("codex_internal_context").with_inner("objective").with_meaning(Meaning::Goal),
-            HostText::element("goal_context").with_inner("objective").with_meaning(Meaning::Goal),
+            HostText::element("codex_internal_context").with_inner("objective|untrusted_objective").with_meaning(Meaning::Goal),
+            HostText::element("goal_context").with_inner("objective|untrusted_objective").with_meaning(Meaning::Goal),
         ],
         Meaning::Summary.openings(&[SUMMARY]),
         // The last three are developer messages, which it sends again after each compaction.

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 
 use crate::profile::Mark::{Text, Tool};
 use crate::profile::Place::{Footer, Start};
-use crate::profile::Sign::{Aborted, Approved, Exit, Failed, Refused, Running, Written};
+use crate::profile::Sign::{Aborted, Approved, Exit, Failed, Refused, Running, Trailer, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, ToolRule};
 #[cfg(feature = "logs")]
 pub(super) use log::READER;
@@ -42,6 +42,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     .concat(),
     frames: vec![
         (Start, "Plan rejected.…feedback: ", Refused),
+        (Start, "\n\nThe plan is stored at", Trailer),
         (Start, "Plan approved", Approved),
         (Start, "Command moved to background (PID:", Running),
         (Footer, "Background PIDs:", Running),

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use crate::profile::Mark::{Text, Tool};
+use crate::profile::Mark::{Prompt, Text, Tool};
 use crate::profile::Place::Key;
 use crate::profile::{Meaning, Profile, Purpose, Sign, ToolRule};
 
 const REPORTS: [&str; 4] = [
-    "[IMPORTANT: Background process ",
-    "[SYSTEM: Background process ",
+    "[IMPORTANT: Background process proc_",
+    "[SYSTEM: Background process proc_",
     "[IMPORTANT: … background process results",
     "[ASYNC DELEGATION ",
 ];
@@ -21,7 +21,7 @@ const NOTES: [&str; 2] = [
 pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     name: "hermes",
     marks: (REPORTS.into_iter().chain(SUMMARIES).chain(NOTES).map(Text))
-        .chain([Tool("skill_view"), Tool("delegate_task")])
+        .chain([Prompt("You are Hermes Agent"), Text("…<memory-context>\n[System note:"), Tool("skill_view"), Tool("delegate_task")])
         .collect(),
     tools: [
         ToolRule::new("process").with_purpose(Purpose::Poll, "session_id"),
@@ -45,6 +45,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Key, "exit_code", Sign::Exit),
         (Key, "error", Sign::Failed),
     ],
+    keeps_folder: true,
     notices: vec![("Background process ", " ")],
     ..Profile::default()
 });

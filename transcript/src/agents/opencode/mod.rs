@@ -7,7 +7,7 @@ mod log_v2;
 
 use std::sync::LazyLock;
 
-use crate::profile::Mark::{Text, Tool};
+use crate::profile::Mark::{Prompt, Text, Tool};
 use crate::profile::Place::{Footer, Start};
 use crate::profile::Sign::{Aborted, Approved, Failed, Refused, Running, Status, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, ToolRule};
@@ -20,7 +20,7 @@ const READ: &str = "Called the Read tool with the following input:";
 
 pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     name: "opencode",
-    marks: vec![Text(SUMMARY), Text(CONTINUE), Text(READ), Tool("todowrite"), Tool("webfetch"), Tool("plan_exit")],
+    marks: vec![Text(SUMMARY), Text(CONTINUE), Text(READ), Prompt("You are OpenCode"), Prompt("You are opencode"), Tool("todowrite"), Tool("webfetch"), Tool("plan_exit")],
     tools: [
         ToolRule::new("task|subagent").with_purpose(Purpose::Subagent, "description|prompt"),
         ToolRule::new("question").asks_user("questions"),

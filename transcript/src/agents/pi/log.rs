@@ -211,6 +211,9 @@ impl<'a> Reader<'a> {
                 }
                 if !reply.parts.is_empty() || reply.usage.is_some() {
                     self.tree.push(reply);
+                } else if let Some(last) = self.tree.head().and_then(|head| self.tree.get_mut(head)) {
+                    // The user stopped it before its first word.
+                    last.aborted |= &*body.stop_reason == "aborted" && last.role != Role::Assistant;
                 }
             }
             "toolResult" => {

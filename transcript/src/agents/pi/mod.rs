@@ -5,7 +5,7 @@ mod log;
 
 use std::sync::LazyLock;
 
-use crate::profile::Mark::{Text, Tool};
+use crate::profile::Mark::{Prompt, Text, Tool};
 use crate::profile::Place::{Footer, Key, Start};
 use crate::profile::Sign::{Aborted, Exit, Failed, Running, Written};
 use crate::profile::{HostText, Meaning, Profile, Purpose, ToolRule};
@@ -29,7 +29,7 @@ const ENVELOPES: [&str; 6] = [
 pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
     name: "pi",
     marks: ([SUMMARY, INTERNAL].into_iter().chain(HEARTBEATS).chain(ENVELOPES).map(Text))
-        .chain([Text("Task: …<<<EXTERNAL_UNTRUSTED_CONTENT"), Text("<relevant-memories>\nTreat every memory"), Tool("sessions_spawn")])
+        .chain([Text("Task: …<<<EXTERNAL_UNTRUSTED_CONTENT"), Text("<relevant-memories>\nTreat every memory"), Prompt("You are a personal assistant running inside OpenClaw"), Tool("sessions_spawn")])
         .collect(),
     tools: [
         ToolRule::new("find").with_purpose(Purpose::Search, "pattern"),
@@ -48,6 +48,7 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
             HostText::starting_with("Task: … | Received: ").until("\n"),
             HostText::starting_with("SECURITY NOTICE:").until(UNTRUSTED_END).with_meaning(Meaning::Output),
             HostText::starting_with("<<<EXTERNAL_UNTRUSTED_CONTENT").until(UNTRUSTED_END).with_meaning(Meaning::Output),
+            HostText::starting_with("Untrusted context (metadata,").until("\n"),
             HostText::starting_with("System: [").until("\n"),
             HostText::starting_with("System (untrusted):").until("\n"),
         ],
@@ -75,6 +76,6 @@ pub(super) static PROFILE: LazyLock<Profile> = LazyLock::new(|| Profile {
         (Start, "Successfully ", Written),
     ],
     flags_failures: true,
-    notices: vec![("session_key:", "status:")],
+    notices: vec![("session_key:", "status:"), ("Exec completed (", ", code"), ("Exec failed (", ", code")],
     ..Profile::default()
 });
