@@ -28,9 +28,9 @@ pub(crate) enum Command {
     Recall(Recall),
     /// Answer JSON lines on standard input, for a host that makes the model calls itself
     Serve,
-    /// Answer one hook event of Claude Code or Codex, given on standard input
+    /// Answer one hook event of a coding assistant, given on standard input
     Hook,
-    /// Serve recall to Claude Code or Codex, as an MCP server on standard input and output
+    /// Serve recall to a coding assistant, as an MCP server on standard input and output
     Mcp,
 }
 
@@ -42,7 +42,7 @@ pub(crate) struct Recall {
     /// The words, path or identifier to look for
     #[arg(allow_hyphen_values = true)]
     pub(crate) query: Option<String>,
-    /// In place of FILE: this folder's newest Claude Code, Codex or Pi log
+    /// In place of FILE: this folder's newest log of a coding assistant
     #[arg(long)]
     pub(crate) last: bool,
     /// Open the message with this number instead
@@ -57,7 +57,7 @@ pub(crate) struct Recall {
 pub(crate) struct Measure {
     /// A message list or an agent's log; `-` is standard input
     pub(crate) file: Option<PathBuf>,
-    /// In place of FILE: this folder's newest Claude Code, Codex or Pi log
+    /// In place of FILE: this folder's newest log of a coding assistant
     #[arg(long, conflicts_with = "file")]
     pub(crate) last: bool,
     /// Print JSON
@@ -71,7 +71,7 @@ pub(crate) struct Measure {
 pub(crate) struct Compact {
     /// A message list or an agent's log; `-` is standard input
     pub(crate) file: Option<PathBuf>,
-    /// In place of FILE: this folder's newest Claude Code, Codex or Pi log
+    /// In place of FILE: this folder's newest log of a coding assistant
     #[arg(long, conflicts_with = "file")]
     pub(crate) last: bool,
     /// The size of the checkpoint and the kept turns together
