@@ -35,7 +35,7 @@ impl Input {
             ));
         }
         let folder = env::current_dir().map_err(|cause| Failure::input("this folder", cause))?;
-        let cause = "no log of Claude Code, Codex or Pi was started in this folder";
+        let cause = "no log of a known coding assistant was started in this folder";
         let path = log_folders::newest(&folder).ok_or_else(|| Failure::input(folder.display(), cause))?;
         console::note(format_args!("reading {}", path.display()));
         Self::read(&path)
@@ -93,7 +93,7 @@ impl Input {
     }
 }
 
-/// Codex compresses its older logs. A log that it has added to since has several frames.
+/// An agent may compress its older logs. A log that it has added to since has several frames.
 fn unpacked(bytes: Vec<u8>) -> io::Result<Vec<u8>> {
     if !bytes.starts_with(&ZSTD_MAGIC) {
         return Ok(bytes);
