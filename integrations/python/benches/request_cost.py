@@ -122,13 +122,14 @@ def pydantic_ai(window: int) -> Side:
 
 
 async def median_ms(side: Side, log: list[Any]) -> float:
+    """Processor time, which other programs on the machine disturb less."""
     (call, items), times = side, []
     history: list[Any] = []
     for message in itertools.cycle(log):
         if message.type == "ai":
-            start = time.perf_counter()
+            start = time.thread_time()
             await call(history)
-            times.append(time.perf_counter() - start)
+            times.append(time.thread_time() - start)
             await asyncio.sleep(0.001)
             if len(history) >= MESSAGES + TIMED:
                 break

@@ -17,7 +17,7 @@ from ._compactor import Compactor, Format
 from ._events import Event, Listener, logger
 from ._session import Session
 from ._summary import Summarise, Summary
-from .errors import OtherConversationError
+from .errors import FormatError, OtherConversationError
 
 MAX_SESSIONS_IN_MEMORY = 1024
 FINGERPRINT_BYTES = 16
@@ -34,21 +34,22 @@ class Filed:
     stays: bool = False
 
     def dump(self) -> str:
-        return json.dumps(
-            {
-                "number": self.number,
-                "stays": self.stays,
-                "replied_at": self.session._replied_at,
-                "session": self.session.to_json(),
-            }
-        )
+        """Two lines of JSON, so that the short one can be read alone."""
+        header = {"number": self.number, "stays": self.stays, "replied_at": self.session._replied_at}
+        return f"{json.dumps(header)}\n{self.session.to_json()}"
 
     @classmethod
     def load(cls, text: str) -> "Filed":
-        fields = json.loads(text)
-        session = Session.from_json(fields["session"])
-        session._replied_at = fields["replied_at"]
-        return cls(session, fields["number"], fields["stays"])
+        header, session = _header(text), Session.from_json(text.partition("\n")[2])
+        session._replied_at = header["replied_at"]
+        return cls(session, header["number"], header["stays"])
+
+
+def _header(text: str) -> Any:
+    try:
+        return json.loads(text[: text.index("\n")])
+    except ValueError as error:
+        raise FormatError(f"bad stored session: {error}") from None
 
 
 @dataclass(frozen=True)
@@ -97,15 +98,16 @@ class Conversations:
         with self._lock:
             found = ((key, filed) for key in keys if (filed := self._get(key)))
             key, filed = next(found, (None, Filed(Session(), -1)))
-        if saved and json.loads(saved)["number"] > filed.number:
+        if saved and _header(saved)["number"] > filed.number:
             return key, Filed.load(saved)
         return key, filed
 
     def _get(self, key: str) -> Filed | None:
         if key in self._memory or self._store is None:
             return self._memory.get(key)
-        text = self._store.get(key)
-        return Filed.load(text) if text else None
+        text: Any = self._store.get(key)
+        # Redis and `dbm` give back bytes.
+        return Filed.load(text.decode() if isinstance(text, bytes) else text) if text else None
 
     def file(self, key: str, filed: Filed, *, lasting: bool, outdated: str | None = None) -> None:
         store = self._store if lasting and self._store is not None else None

@@ -69,13 +69,13 @@ def _message(message: Any) -> dict[str, Any]:
         media = () if is_text else map(_part, filter(_is_media, content))
         return {"role": "tool", "content": [result, *media]}
     if kind == "ai" or kind == "AIMessageChunk":
-        parts = [_part(block) for _, block in _blocks(content)]
+        parts = _parts(content)
         for call in message.tool_calls + message.invalid_tool_calls:
             name, id = call["name"] or "", call["id"] or ""
             parts.append({"type": "tool-call", "toolCallId": id, "toolName": name, "input": call["args"]})
         return {"role": "assistant", "content": parts}
     role = "user" if kind == "human" else _role(message)
-    return {"role": role, "content": [_part(block) for _, block in _blocks(content)]}
+    return {"role": role, "content": _parts(content)}
 
 
 def _role(message: AnyMessage) -> str:
@@ -86,11 +86,10 @@ def _role(message: AnyMessage) -> str:
     return "system" if isinstance(message, SystemMessage) else "tool"
 
 
-def _blocks(content: Any) -> list[tuple[int, Any]]:
-    """The blocks that become parts, each with its place in the content."""
+def _parts(content: Any) -> list[Part]:
     if isinstance(content, str):
-        return [(0, content)] if content else []
-    return [(place, block) for place, block in enumerate(content) if _kind(block) not in CALLS]
+        return [{"type": "text", "text": content}] if content else []
+    return [_part(block) for block in content if _kind(block) not in CALLS]
 
 
 def _kind(block: Any) -> str:
@@ -143,7 +142,7 @@ def _edited(message: AnyMessage, edits: dict[int, str | None]) -> AnyMessage:
     if isinstance(message, ToolMessage):
         text = "\n".join(_text(block) for block in content if not _is_media(block))
         blocks = [{"type": "text", "text": text}, *filter(_is_media, content)]
-    places = [place for place, _ in _blocks(blocks)]
+    places = [place for place, block in enumerate(blocks) if _kind(block) not in CALLS]
     for part, new in sorted(edits.items(), reverse=True):
         if part < len(places):
             old = blocks[places[part]]
