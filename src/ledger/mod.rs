@@ -7,7 +7,6 @@ mod history;
 mod instructions;
 mod list;
 mod paths;
-mod question;
 mod running;
 mod tasks;
 mod words;

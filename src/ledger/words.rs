@@ -2,11 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::question::question;
 use super::{History, Ledger};
 use crate::checkpoint::{Entry, Marks};
 use crate::render::clip::Clipper;
-use crate::transcript::events::{Event, Fact};
+use crate::transcript::events::{Event, Fact, question};
 use crate::transcript::{Meaning, Part, Role, utc_date};
 
 /// A message up to this long, such as "hi" or "go on", says nothing of the goal.

@@ -21,6 +21,7 @@ mod edits;
 mod effects;
 mod framing;
 mod paths;
+mod question;
 mod reader;
 mod rules;
 mod shell;
@@ -31,6 +32,7 @@ mod texts;
 pub use arguments::{Arguments, readable};
 pub use call::{Call, Change, Command, Outcome};
 pub use edits::Replacement;
+pub use question::question;
 pub use reader::Reader;
 pub use tasks::{Task, TaskStatus};
 
