@@ -6,13 +6,13 @@
 //! `cargo bench --bench simulation -- LOGS`
 
 mod logs;
+mod summary;
 
 use std::error::Error;
 
 use serde_json::{Value, json};
-use smart_compaction::checkpoint::Sections;
 use smart_compaction::transcript::{Log, openai_chat};
-use smart_compaction::{Compactor, Limits, Message, ModelError, Part, Request, Usage, UsageLog};
+use smart_compaction::{Compactor, Limits, Message, ModelError, Part, Usage, UsageLog};
 
 const WINDOWS: [u64; 3] = [16_000, 64_000, 200_000];
 /// What a chat template puts around a message.
@@ -87,7 +87,10 @@ fn replay(script: &[Value], window: u64) -> Outcome<Run> {
                     let size = tokens(request.system()) + tokens(request.prompt()) + 2 * FRAME_TOKENS;
                     run.fullest =
                         run.fullest.max(((size + request.max_output_tokens()) * 100).div_ceil(window));
-                    Ok::<_, ModelError>(summary(&request))
+                    Ok::<_, ModelError>(summary::summary(
+                        request.prompt(),
+                        request.max_output_tokens() as usize * 2 / 3,
+                    ))
                 })?;
                 openai_chat::apply(&mut history, &compaction)?;
                 prompt_tokens = list_tokens(&history)?;
@@ -111,17 +114,6 @@ fn replay(script: &[Value], window: u64) -> Outcome<Run> {
         history.as_array_mut().ok_or("the history is not a list")?.push(message.clone());
     }
     Ok(run)
-}
-
-/// A summary that takes most of the output that it is allowed.
-fn summary(request: &Request) -> String {
-    let body = "The work goes on as planned. ".repeat((request.max_output_tokens() / 60).max(1) as usize);
-    Sections::default()
-        .titles()
-        .iter()
-        .zip(1..)
-        .map(|(title, number)| format!("## {number}. {title}\n{body}({number})\n"))
-        .collect()
 }
 
 fn list_tokens(list: &Value) -> Outcome<u64> {

@@ -38,8 +38,6 @@ pub(crate) fn replay(
     let (mut body, mut usage, mut last, mut steps) =
         (Value::Array(Vec::new()), UsageLog::default(), Sent::new(), Vec::new());
     // About a thousand tokens, as a model would write.
-    let line = "One more thing was done, and is noted here. ".repeat(16);
-    let summary: String = (1..=6).map(|number| format!("## {number}. Section\n{line}({number})\n")).collect();
     for message in history {
         let awaits_reply =
             body.as_array().and_then(|list| list.last()).is_some_and(|last| last["role"] != "assistant");
@@ -57,7 +55,12 @@ pub(crate) fn replay(
                         costs.tokens += count(request.system());
                     }
                     costs.summary_tokens += costs.tokens - before;
-                    Ok(summary.as_str())
+                    let source = if request.follows_history() {
+                        body.to_string()
+                    } else {
+                        request.prompt().to_owned()
+                    };
+                    Ok(crate::summary::summary(&source, 900))
                 })?;
                 costs.clearings += u64::from(compaction.report().method() == Method::Clear);
                 openai_chat::apply(&mut body, &compaction)?;

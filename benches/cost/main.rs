@@ -6,6 +6,8 @@ mod agent;
 mod chart;
 #[path = "../logs/mod.rs"]
 mod logs;
+#[path = "../summary/mod.rs"]
+mod summary;
 
 use smart_compaction::transcript::{Log, openai_chat};
 use smart_compaction::{Config, Message, Role, View};

@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use smart_compaction::{Compactor, Config, Message, Part, Request, Role, Session, Task, Usage, View};
 
+use crate::summary::summary;
+
 const STEP_SECONDS: u64 = 5;
 const SUMMARY_SECONDS: u64 = 30;
 const CACHE_SECONDS: u64 = 300;
@@ -74,7 +76,7 @@ impl Summariser {
     /// A summary that the log ends too soon to use is paid for all the same.
     fn ask(&mut self, mut task: Task) {
         let Some(request) = task.request() else { return task.finish() };
-        let reply = summary(&request);
+        let reply = summary(request.prompt(), request.max_output_tokens() as usize / 2);
         task.answer(Ok(reply.as_str().into()));
         self.calls.push((request, reply));
         self.tasks.push((self.now + SUMMARY_SECONDS, task));
@@ -156,14 +158,4 @@ pub(crate) fn replay(
         totals.summary_tokens += provider.text(reply);
     }
     Ok(())
-}
-
-/// About half of the output that is allowed, in words of the request.
-fn summary(request: &Request) -> String {
-    let is_plain = |word: &&str| word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_lowercase());
-    let words: Vec<_> = request.prompt().split_whitespace().filter(is_plain).collect();
-    let (stride, length) = (words.len() / 6, request.max_output_tokens() as usize / 12);
-    let body =
-        |number: usize| words.iter().skip((number - 1) * stride).take(length).copied().collect::<Vec<_>>();
-    (1..=6).map(|number| format!("## {number}. Section\n{}.\n", body(number).join(" "))).collect()
 }

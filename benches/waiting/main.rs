@@ -5,6 +5,8 @@
 mod agent;
 #[path = "../logs/mod.rs"]
 mod logs;
+#[path = "../summary/mod.rs"]
+mod summary;
 
 use smart_compaction::transcript::Log;
 use smart_compaction::{Config, Message, Role, View};
