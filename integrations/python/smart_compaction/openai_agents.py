@@ -14,7 +14,6 @@ from typing import Any, TypeVar
 
 from agents import Agent, FunctionTool, Model, ModelProvider, ModelResponse, ModelSettings, ModelTracing
 from agents.items import ItemHelpers, TResponseStreamEvent
-from agents.models.multi_provider import MultiProvider
 from agents.sandbox.capabilities.compaction import CompactionModelInfo
 from agents.tool_context import ToolContext
 
@@ -24,6 +23,7 @@ from ._conversations import Conversations, Models, Store, Turn
 from ._events import Listener
 from ._session import recall
 from ._summary import Reply, Request
+from .errors import ConfigError
 
 __all__ = ["compacting"]
 
@@ -47,12 +47,17 @@ def compacting(
 ) -> A:
     """A copy of `agent` that compacts each request on its way to the model. Stored items stay whole.
 
-    `summariser` defaults to the agent's model, and `window` to the SDK's catalogue. `provider` resolves
-    models that are given by name, in the place of `RunConfig.model_provider`. `store`, such as a `shelve`,
+    `summariser` defaults to the agent's model, and `window` to the SDK's catalogue. A model that is
+    given by name needs a `provider`, in the place of `RunConfig.model_provider`. `store`, such as a `shelve`,
     keeps compactions over a restart. `settings` are the keys of docs/configuration.md.
     """
+    # A model cannot see the run's own provider, and a guess could send the conversation to another company.
+    if provider is None and (not isinstance(agent.model, Model) or isinstance(summariser, str)):
+        raise ConfigError(
+            "a model that is given by name needs `provider=`; the SDK's default is `MultiProvider()`"
+        )
     conversations = Conversations("openai_responses", {"window": window, **settings}, on_event, store)
-    model = _CompactingModel(agent.model, summariser, provider or MultiProvider(), conversations)
+    model = _CompactingModel(agent.model, summariser, provider, conversations)
     tools = [*agent.tools, model.recall_tool()] if recall else list(agent.tools)
     # Without this, the copy would lose the default settings that go with a model's name.
     clone: Any = agent.clone(model=model, model_settings=agent.model_settings, tools=tools)
@@ -64,7 +69,7 @@ class _CompactingModel(Model):
         self,
         model: Model | str | None,
         summariser: Model | str | None,
-        provider: ModelProvider,
+        provider: ModelProvider | None,
         conversations: Conversations,
     ) -> None:
         self._model, self._summariser = model, summariser
@@ -158,7 +163,10 @@ class _CompactingModel(Model):
         )
 
     def _resolve(self, model: Model | str | None) -> Model:
-        return model if isinstance(model, Model) else self._provider.get_model(model)
+        if isinstance(model, Model):
+            return model
+        assert self._provider is not None
+        return self._provider.get_model(model)
 
     def _turn(
         self, model: Model, instructions: str | None, input: Any, settings: ModelSettings, tools: list[Any]

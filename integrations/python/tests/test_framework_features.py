@@ -13,6 +13,7 @@ from langchain_core.messages import HumanMessage, RemoveMessage
 from openai import AsyncOpenAI
 from test_frameworks import count, requests, rule, summaries, talk
 
+from smart_compaction.errors import ConfigError
 from smart_compaction.openai_agents import compacting
 from smart_compaction.pydantic_ai import Compaction
 
@@ -44,6 +45,11 @@ async def test_langchain_goes_back_in_time_and_starts_a_cleared_thread_anew(prov
     host.agent.update_state(config, {"messages": [RemoveMessage("__remove_all__")]})
     await talk(host, "ann", range(1, 4))
     assert rule("ann") not in requests(provider)[-1].text
+
+
+def test_openai_agents_never_guesses_the_provider_of_a_named_model():
+    with pytest.raises(ConfigError, match="provider="):
+        compacting(agents.Agent("triage", model="gpt-5.5"))
 
 
 async def test_openai_agents_with_a_named_model_a_handoff_and_a_store_on_disk(provider, tmp_path):
