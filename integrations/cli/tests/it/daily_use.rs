@@ -59,7 +59,7 @@ fn last_reads_this_folders_log_and_names_it() {
     let home = Home::new();
     let folder = home.path().canonicalize().unwrap();
     let last = || finish(home.command("recall").args(["--last", "gauge"]).current_dir(&folder), "");
-    last().assert_fails(1, "no log of Claude Code, Codex or Pi");
+    last().assert_fails(1, "no log of a known coding assistant");
     let name = folder.to_str().unwrap().replace(|letter: char| !letter.is_ascii_alphanumeric(), "-");
     let mut records = claude_code_records(STORY);
     records[0]["cwd"] = json!(folder);
