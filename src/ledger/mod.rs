@@ -73,7 +73,6 @@ impl Ledger {
         ledger.close_files();
         ledger.close_commands();
         ledger.close_actions();
-        ledger.running.evict(running::MAX_ENTRIES, |_| true);
         ledger
     }
 

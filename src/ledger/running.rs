@@ -8,7 +8,7 @@ use crate::checkpoint::Entry;
 use crate::render::clip::Clipper;
 use crate::transcript::events::Call;
 
-pub(super) const MAX_ENTRIES: usize = 50;
+const MAX_ENTRIES: usize = 50;
 const MAX_BYTES: usize = 240;
 /// A notice may give only this much of an id.
 const SHORT_ID_BYTES: usize = 8;
@@ -75,7 +75,9 @@ impl Ledger {
         let Some(id) = ids.into_iter().find(is_named).map(str::to_owned) else { return };
         self.running.end(&id);
         let started = format!("{IN_BACKGROUND} as {id}");
-        if let Some(entry) = self.commands.iter_mut().rfind(|entry| entry.label() == started) {
+        if let Some(entry) =
+            self.commands.iter_mut().rev().take(10 * MAX_ENTRIES).find(|entry| entry.label() == started)
+        {
             *entry = Entry::new(
                 if failed { "failed in the background" } else { "ended in the background" },
                 entry.text(),
@@ -88,5 +90,6 @@ impl Ledger {
         // Work with no id is known by its command.
         let id = label.split_once(' ').map(|(_, id)| id).filter(|id| *id != WITHOUT_ID);
         self.running.supersede(id.unwrap_or(text), Entry::new([label, UNVERIFIED].concat().trim(), text));
+        self.running.evict(MAX_ENTRIES, |_| true);
     }
 }

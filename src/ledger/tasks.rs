@@ -6,6 +6,8 @@ use crate::render::clip::Clipper;
 use crate::transcript::events::{Task, TaskStatus};
 
 const DOING: &str = "in progress";
+/// How many of the latest items an update can name, so that time stays linear.
+const REACH: usize = 500;
 const MAX_TEXT_BYTES: usize = 300;
 
 #[derive(Clone, Debug, Default)]
@@ -53,7 +55,7 @@ impl Tasks {
             let is_same = |item: &&mut (_, String)| {
                 id.as_ref().map_or(Some(&item.1) == text.as_ref(), |id| item.1.starts_with(id))
             };
-            match if is_whole { None } else { self.items.iter_mut().rfind(is_same) } {
+            match if is_whole { None } else { self.items.iter_mut().rev().take(REACH).find(is_same) } {
                 Some(item) => *item = (task.status, text.unwrap_or_else(|| item.1.clone())),
                 None => self.items.extend(text.map(|text| (task.status, text))),
             }

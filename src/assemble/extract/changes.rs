@@ -17,7 +17,7 @@ pub(super) fn notes(events: &[Event<'_>], clipper: Clipper<'_>) -> Vec<Note> {
     let done = calls(events).rev().filter(|(_, call)| call.result.is_some() && !call.failed());
     let changes = done.flat_map(|(index, call)| call.changes.iter().map(move |change| (index, call, change)));
     let latest = changes.filter(|(.., change)| seen.insert(clipper.path(&change.path)));
-    let notes = latest.filter_map(|(index, call, change)| {
+    let notes = latest.take(4 * MAX_FILES).filter_map(|(index, call, change)| {
         let what = describe(&call.replacements(&change.path).pop()?, clipper)?;
         let doubt = if change.is_confirmed { "" } else { "(unconfirmed) " };
         Some(Note::about(index, &format!("- `{}`: ", clipper.path(&change.path)), &format!("{doubt}{what}")))

@@ -1,6 +1,7 @@
 //! A call, and the rule that fits it.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use super::{Arguments, paths::normalise, readable, shell, tasks};
 use crate::profile::keys;
@@ -122,11 +123,11 @@ impl<'m> Call<'m> {
             (self.purpose, self.argument, self.reads) = (Some(purpose), argument.to_owned(), reads);
             let patch = (purpose == Purpose::Patch).then(|| self.arguments.text(keys::PATCH)).flatten();
             let patch = patch.as_deref().unwrap_or(self.arguments.source());
-            let deletes = |path: &str| {
-                purpose == Purpose::Patch && patch.contains(&format!("\n*** Delete File: {path}\n"))
-            };
+            let lines = patch.lines().filter(|_| purpose == Purpose::Patch);
+            let deleted: HashSet<_> =
+                lines.filter_map(|line| line.strip_prefix("*** Delete File: ")).collect();
             let change = |path: String| Change {
-                deletes: deletes(&path),
+                deletes: deleted.contains(path.as_str()),
                 path,
                 is_confirmed: true,
                 by_command: false,
