@@ -49,8 +49,9 @@ pub(super) fn settle<'m>(
         let keys = frames.iter().filter(|(place, _, each)| matches!(place, Place::Key) && *each == sign);
         let values =
             keys.filter_map(|(_, key, _)| key.split('.').try_fold(&json, |value, key| value.get(key)));
-        let values =
-            values.filter(|value| !value.is_null()).map(|value| first_word(&value.to_string()).to_owned());
+        let values = values
+            .filter(|value| !value.is_null() && *value != "")
+            .map(|value| first_word(&value.to_string()).to_owned());
         texts(sign).map(|rest| first_word(rest).to_owned()).chain(values).next()
     };
 
