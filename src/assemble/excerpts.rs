@@ -77,13 +77,10 @@ impl Excerpts {
     /// Those that `shown` does not hold already. Within a class the oldest go first, and the longest are cut in the middle.
     pub(crate) fn fit(&self, shown: &str, budget_tokens: u64, meter: &Meter) -> Vec<Entry> {
         let new: Vec<_> = self.0.iter().filter(|(_, entry)| !shown.contains(entry.text())).collect();
-        let cost = |entries: &[Entry]| {
-            entries.iter().map(|entry| meter.text(&Block::Excerpts.render_entry(entry))).sum::<u64>()
-        };
         let mut bytes = usize::try_from(budget_tokens.saturating_mul(5)).unwrap_or(usize::MAX);
         loop {
             let entries = within(&new, bytes);
-            let tokens = cost(&entries);
+            let tokens = meter.entries(Block::Excerpts, &entries);
             if tokens <= budget_tokens {
                 return entries;
             }

@@ -28,7 +28,7 @@ impl Assembly<'_, '_> {
                 layout.spend(plan.meter.text(&prose).saturating_sub(headings));
                 continue;
             };
-            if !row.only_to_mend || layout.omitted(block) > self.omitted_before(block) {
+            if !row.only_to_mend || layout.omitted(block) > self.ledger.counts(block).1 {
                 let tokens = row.share.of(layout.left() + layout.tokens(block)).min(self.cap(block, row));
                 layout.fill(block, tokens, |tokens, layout| self.entries(block, tokens, layout, &prose));
             }
@@ -55,11 +55,6 @@ impl Assembly<'_, '_> {
         } else {
             most
         }
-    }
-
-    /// What had been evicted before any budget applied.
-    fn omitted_before(&self, block: Block) -> u64 {
-        self.ledger.list(block).map_or(self.ledger.words.omitted(), |list| list.omitted())
     }
 
     /// The entries of a block that fit, and how many all rounds have left out. Quotations and pointers are only a
@@ -96,11 +91,7 @@ impl Assembly<'_, '_> {
                 lists::fit_ranked(block, newest_first.collect(), gives_way, tokens, meter)
             }
         };
-        let (count, before) = match ledger.list(block) {
-            Some(list) => (list.iter().count(), list.omitted()),
-            None if block == Block::UserWords => (ledger.words.iter().count(), ledger.words.omitted()),
-            None => (0, 0),
-        };
+        let (count, before) = ledger.counts(block);
         let omitted = before.saturating_add((count - entries.len()) as u64);
         (entries, omitted)
     }
@@ -124,8 +115,7 @@ impl Assembly<'_, '_> {
     #[cfg(feature = "worktree")]
     fn worktree_state(&self, tokens: u64) -> (Vec<Entry>, u64) {
         let Some(snapshot) = &self.worktree else { return (Vec::new(), 0) };
-        let cost =
-            |state: &str| lists::cost(Block::Worktree, &Entry::new("", state), &self.material.plan.meter);
+        let cost = |state: &str| self.material.plan.meter.entries(Block::Worktree, [&Entry::new("", state)]);
         // The conversation may know secrets that the files alone do not give away.
         let render = |bytes| self.clipper().whole(&snapshot.render(bytes));
         let whole = render(usize::MAX);

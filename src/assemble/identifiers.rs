@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::lists::{cost, spend};
+use super::lists::spend;
 use crate::checkpoint::{Block, Checkpoint, Entry};
 use crate::forecast::meter::Meter;
 use crate::identifiers;
@@ -85,7 +85,7 @@ impl Retained {
         let (mut entries, mut omitted) = (Vec::new(), self.omitted);
         for (index, entry) in given.chain(summarised) {
             if entries.len() < MAX_ENTRIES
-                && spend(&mut budget_tokens, cost(Block::Identifiers, &entry, meter))
+                && spend(&mut budget_tokens, meter.entries(Block::Identifiers, [&entry]))
             {
                 entries.push((index, entry));
             } else if not_in_summary.contains(entry.text()) && not_in_words.contains(entry.text()) {

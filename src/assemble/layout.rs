@@ -55,7 +55,7 @@ impl<'m> Layout<'m> {
         let (had, frame) = (self.tokens(block), self.meter.text(&block.frame()));
         self.left += had;
         let (entries, omitted) = make(tokens.max(had).min(self.left).saturating_sub(frame), self);
-        let body: u64 = entries.iter().map(|entry| self.meter.text(&block.render_entry(entry))).sum();
+        let body = self.meter.entries(block, &entries);
         let tokens = if entries.is_empty() { 0 } else { frame + body };
         self.spend(tokens);
         self.blocks.insert(block, Filled { entries, omitted, tokens });

@@ -8,10 +8,6 @@ use crate::ledger::weight;
 /// With less room than this, an instruction is left out rather than cut.
 const MIN_CUT_TOKENS: u64 = 60;
 
-pub(super) fn cost(block: Block, entry: &Entry, meter: &Meter) -> u64 {
-    meter.text(&block.render_entry(entry))
-}
-
 /// Takes `cost` from the budget if it is there.
 pub(super) fn spend(budget: &mut u64, cost: u64) -> bool {
     budget.checked_sub(cost).map(|left| *budget = left).is_some()
@@ -32,14 +28,14 @@ pub(super) fn fit_ranked(
 ) -> Vec<Entry> {
     let mut ranked: Vec<_> = entries.into_iter().enumerate().collect();
     ranked.sort_by_key(|(_, entry)| gives_way(entry));
-    ranked.retain(|(_, entry)| spend(&mut tokens, cost(block, entry, meter)));
+    ranked.retain(|(_, entry)| spend(&mut tokens, meter.entries(block, [entry])));
     ranked.sort_by_key(|(place, _)| *place);
     ranked.into_iter().map(|(_, entry)| entry).collect()
 }
 
 /// The long texts are cut first.
 pub(super) fn instructions(entries: &[&Entry], tokens: u64, meter: &Meter) -> Vec<Entry> {
-    let size = |entry: &Entry| cost(Block::Instructions, entry, meter);
+    let size = |entry: &Entry| meter.entries(Block::Instructions, [entry]);
     let claims: Vec<_> =
         entries.iter().map(|entry| Claim::new(size(entry) as usize, weight(entry))).collect();
     let shares = bounding::share(usize::try_from(tokens).unwrap_or(usize::MAX), &claims);

@@ -35,7 +35,7 @@ pub(super) fn fit(said: &[&Word], tokens: u64, meter: &Meter) -> Vec<Entry> {
                 ))
             })
             .collect();
-        let cost: u64 = entries.iter().map(|entry| meter.text(&Block::UserWords.render_entry(entry))).sum();
+        let cost = meter.entries(Block::UserWords, &entries);
         if cost <= tokens {
             return entries;
         }
@@ -89,7 +89,7 @@ fn choose(said: &[&Word], tokens: u64, meter: &Meter) -> Vec<Option<String>> {
 /// `None` if the text is far too long for the room.
 fn cost(word: &Word, text: &str, room: u64, meter: &Meter) -> Option<u64> {
     let may_fit = text.len() as u64 / MAX_BYTES_PER_TOKEN <= room;
-    may_fit.then(|| meter.text(&Block::UserWords.render_entry(&word.entry(text, false))))
+    may_fit.then(|| meter.entries(Block::UserWords, [&word.entry(text, false)]))
 }
 
 /// The latest open request, the first request, and the open ones just before the latest.

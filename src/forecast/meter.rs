@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::learnt::Learnt;
 use super::size;
-use crate::checkpoint::Header;
+use crate::checkpoint::{Block, Entry, Header};
 use crate::overflow::Estimator;
 use crate::transcript::{Message, Part, View};
 
@@ -44,6 +44,11 @@ impl Meter {
 
     pub(crate) fn part(&self, part: &Part<'_>) -> u64 {
         self.learnt.correction.apply(size::part(&self.estimator, part)).at_most()
+    }
+
+    /// What entries take as their block writes them.
+    pub(crate) fn entries<'e>(&self, block: Block, entries: impl IntoIterator<Item = &'e Entry>) -> u64 {
+        entries.into_iter().map(|entry| self.text(&block.render_entry(entry))).sum()
     }
 
     pub(crate) fn message(&self, message: &Message<'_>) -> u64 {

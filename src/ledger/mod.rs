@@ -139,6 +139,15 @@ impl Ledger {
         })
     }
 
+    /// How many entries a block has before any budget applies, and how many were evicted already.
+    pub(crate) fn counts(&self, block: Block) -> (usize, u64) {
+        match self.list(block) {
+            Some(list) => (list.iter().count(), list.omitted()),
+            None if block == Block::UserWords => (self.words.iter().count(), self.words.omitted()),
+            None => (0, 0),
+        }
+    }
+
     /// Ranks the messages that the summariser pointed at. A number that is no message's does nothing.
     pub(crate) fn mark(&mut self, marks: &Marks) {
         for word in self.words.iter_mut() {

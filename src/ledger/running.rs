@@ -41,9 +41,9 @@ impl RunningWork {
         Self { kind: Kind::Subagent, id: id.into(), description: task.into() }
     }
 
-    fn entry(&self, mark: &str, clipper: Clipper<'_>) -> Entry {
+    fn entry(&self, clipper: Clipper<'_>) -> Entry {
         let kind = if self.kind == Kind::Shell { "shell" } else { "subagent" };
-        let label = format!("{kind} {}{mark}", clipper.lines(&self.id, MAX_BYTES));
+        let label = format!("{kind} {}", clipper.lines(&self.id, MAX_BYTES));
         Entry::new(label, clipper.lines(&self.description, MAX_BYTES))
     }
 }
@@ -52,7 +52,7 @@ impl Ledger {
     /// The host's own list replaces whatever was known.
     pub(crate) fn set_running(&mut self, running: &[RunningWork], clipper: Clipper<'_>) {
         self.running = List::new(0);
-        running.iter().rev().for_each(|work| self.running.add(work.entry("", clipper)));
+        running.iter().rev().for_each(|work| self.running.add(work.entry(clipper)));
     }
 
     pub(super) fn start(&mut self, id: Option<&str>, call: &Call<'_>, clipper: Clipper<'_>) {
@@ -61,7 +61,7 @@ impl Ledger {
             Some(command) => RunningWork::shell(id, &command.line),
             None => RunningWork::subagent(id, call.subject().unwrap_or_default()),
         };
-        self.carry_running(&work.entry("", clipper));
+        self.carry_running(&work.entry(clipper));
         if let Some(entry) =
             self.commands.iter_mut().next_back().filter(|entry| entry.label() == IN_BACKGROUND)
         {

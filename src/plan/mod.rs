@@ -22,7 +22,6 @@ use crate::plan::numbering::Numbering;
 use crate::plan::outline::Outline;
 use crate::plan::previous::Previous;
 use crate::shares;
-use crate::transcript::events::Reader;
 use crate::transcript::{Message, Role, View};
 
 /// What a host asks of one compaction's cut and size.
@@ -48,7 +47,6 @@ pub(crate) struct Plan<'v> {
     outline: &'v Outline,
     pub(crate) view: &'v View<'v>,
     pub(crate) numbering: Numbering<'v>,
-    pub(crate) reader: Reader,
     /// What the summary has yet to take in: the turns that the last checkpoint held as text, then the removed messages.
     pub(crate) removed: Cow<'v, [Message<'v>]>,
 }
@@ -66,7 +64,6 @@ impl<'v> Plan<'v> {
         let (previous, config) = (outline.previous.as_ref(), &setup.config);
         Self {
             numbering: Numbering::new(view, previous, config.recall, outline.terms.is_handoff),
-            reader: setup.reader(view, previous.map(|previous| &previous.checkpoint)),
             removed: removed(view, previous, outline.first_turn..outline.first_kept),
             outline,
             view,

@@ -14,11 +14,14 @@ use crate::plan::numbering::Numbering;
 use crate::plan::previous::Previous;
 use crate::plan::recent::{Recent, Turns};
 use crate::plan::{Terms, removed};
+use crate::transcript::events::Reader;
 use crate::transcript::{Message, Role, View};
 use crate::{Error, shares};
 
 /// The decisions, as indices and sizes. It borrows nothing, so a job can hold it beside its view.
 pub(crate) struct Outline {
+    /// Chosen once, since that may take a search of the whole history for an agent's marks.
+    pub(crate) reader: Reader,
     pub(crate) terms: Terms,
     pub(crate) meter: Meter,
     pub(crate) limits: Limits,
@@ -179,6 +182,7 @@ impl Outline {
             .map(|index| (first + index, meter.message(&messages[index])))
             .filter(|&(_, tokens)| tokens <= most_retained);
         let outline = Self {
+            reader: setup.reader(view, previous.as_ref().map(|previous| &previous.checkpoint)),
             terms: Terms { folded, ..terms.clone() },
             // The originals of folded turns stand in for those that the last checkpoint held as text.
             unsummarised: if covered + folded == 0 { 0 } else { (earlier + covered).min(end) }..end,
@@ -240,7 +244,7 @@ fn pinned_tokens(previous: Option<&Checkpoint>, messages: &[Message<'_>], meter:
     let carried = previous.into_iter().flat_map(|previous| previous.entries(Block::Pinned)).cloned();
     let new = messages.iter().filter(|message| message.is_pinned()).flat_map(Message::texts);
     let entries = carried.chain(new.map(|text| Entry::new("", text)));
-    match entries.map(|entry| meter.text(&Block::Pinned.render_entry(&entry))).sum() {
+    match meter.entries(Block::Pinned, &Vec::from_iter(entries)) {
         0 => 0,
         tokens => tokens + meter.text(&Block::Pinned.frame()),
     }

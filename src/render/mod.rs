@@ -67,7 +67,7 @@ pub(crate) fn recent(
                 Entry::new(label, line.text.as_ref())
             })
             .collect();
-        let tokens = entries.iter().map(|entry| meter.text(&Block::Recent.render_entry(entry))).sum();
+        let tokens = meter.entries(Block::Recent, &entries);
         (entries, tokens)
     })
     .0

@@ -54,7 +54,7 @@ impl Reader {
     }
 
     /// The stretches of a text under the user role, each with what it is.
-    pub fn spans<'t>(&self, text: &'t str) -> Vec<(Meaning, &'t str)> {
+    pub(super) fn spans<'t>(&self, text: &'t str) -> Vec<(Meaning, &'t str)> {
         spans(text, &self.host_text.iter().chain(self.agent.host_text()).collect::<Vec<_>>())
     }
 
